@@ -42,39 +42,60 @@ impl VelocityField {
         slabs.map(move |values| FieldSlab { grid, values })
     }
 
-    /// Starts fetching what [`Self::at`] will need for this position.
+    /// The stencils of sixteen positions, given by axis. It starts to fetch what they will need.
     #[inline(always)]
-    pub fn prepare<const WIDTH: usize>(&self, position: [f32; 3]) {
-        let [x, y, z] = self.stencils::<WIDTH>(position);
-        for i in x.indices {
-            for j in y.indices {
-                let row = self.row_from([i, j, z.indices[0]]);
-                prefetch(&row[0]);
-                prefetch(&row[WIDTH - 1]);
+    pub fn prepare<S: Simd, const WIDTH: usize>(&self, [x, y, z]: [Real<S>; 3]) -> Stencils<WIDTH> {
+        let ([nx, ny, nz], scale) = (self.grid.points, 1.0 / self.grid.spacing as f32);
+        let stencils = [
+            Stencil::around(x * scale, nx),
+            Stencil::around(y * scale, ny),
+            Stencil::around(z * scale, nz),
+        ];
+        let (points, mut last) = (self.points().as_ptr(), usize::MAX);
+        for lane in 0..LANES {
+            let (planes, rows) = self.starts(&stencils, lane);
+            // Young tracers follow one another through the same cells.
+            if std::mem::replace(&mut last, planes[0] + rows[0]) == last {
+                continue;
+            }
+            for plane in planes {
+                for row in rows {
+                    prefetch(points.wrapping_add(plane + row));
+                    prefetch(points.wrapping_add(plane + row + WIDTH - 1));
+                }
             }
         }
+        stencils
     }
 
-    /// The velocity anywhere, from the polynomial through `WIDTH` points along each axis.
+    /// The velocity at one of the positions, from the polynomial through its stencil.
     #[inline(always)]
-    pub fn at<S: Simd, const WIDTH: usize>(&self, simd: S, position: [f32; 3]) -> [f32; 3] {
-        let [x, y, z] = self.stencils::<WIDTH>(position);
-        let mut velocity = [0.0; 4];
+    pub fn at<S: Simd, const WIDTH: usize>(
+        &self,
+        simd: S,
+        stencils: &Stencils<WIDTH>,
+        lane: usize,
+    ) -> [f32; 3] {
+        let ([x, y, z], (planes, rows)) = (stencils, self.starts(stencils, lane));
+        const { assert!(WIDTH <= WRAPPED_LOADS * POINTS_PER_LOAD) };
+        let (points, mut velocity) = (self.points(), [0.0; 4]);
         for (load, weights) in z.weights.chunks(POINTS_PER_LOAD).enumerate() {
             let mut column = Real::splat(simd, 0.0);
             for i in 0..WIDTH {
                 let mut plane = Real::splat(simd, 0.0);
                 for j in 0..WIDTH {
-                    let row = self.row_from([x.indices[i], y.indices[j], z.indices[0]]);
-                    let bytes = bytemuck::cast_slice(&row.as_chunks::<POINTS_PER_LOAD>().0[load]);
-                    let neighbours: Lanes = bytemuck::pod_read_unaligned(bytes);
-                    plane = neighbours.load(simd).mul_add(y.weights[j], plane);
+                    let first = planes[i] + rows[j] + load * POINTS_PER_LOAD;
+                    debug_assert!(first + POINTS_PER_LOAD <= points.len());
+                    // SAFETY: `starts` keeps to the grid, and rows go on for the widest stencil.
+                    let neighbours =
+                        unsafe { points.as_ptr().add(first).cast::<Lanes>().read_unaligned() };
+                    plane = neighbours.load(simd).mul_add(y.weights[j].0[lane], plane);
                 }
-                column = plane.mul_add(x.weights[i], column);
+                column = plane.mul_add(x.weights[i].0[lane], column);
             }
             for (point, weight) in column.lanes.0.as_chunks::<4>().0.iter().zip(weights) {
                 for (total, value) in velocity.iter_mut().zip(point) {
-                    *total += weight * value;
+                    *total += weight.0[lane] * value;
                 }
             }
         }
@@ -82,20 +103,24 @@ impl VelocityField {
     }
 
     #[inline(always)]
-    fn stencils<const WIDTH: usize>(&self, [x, y, z]: [f32; 3]) -> [Stencil<WIDTH>; 3] {
-        let ([nx, ny, nz], scale) = (self.grid.points, 1.0 / self.grid.spacing as f32);
-        [
-            Stencil::around(x * scale, nx),
-            Stencil::around(y * scale, ny),
-            Stencil::around(z * scale, nz),
-        ]
+    fn points(&self) -> &[[f32; 4]] {
+        bytemuck::cast_slice(&self.values)
     }
 
-    /// The points along z from this one, as far as the widest stencil reaches.
+    /// Where a stencil's planes start among the points, and where its rows start in a plane.
     #[inline(always)]
-    fn row_from(&self, [x, y, z]: [usize; 3]) -> &[[f32; 4]] {
-        let start = (x * self.grid.points[1] + y) * row_length(self.grid) * POINTS_PER_LOAD + z;
-        &bytemuck::cast_slice(&self.values)[start..][..WRAPPED_LOADS * POINTS_PER_LOAD]
+    fn starts<const WIDTH: usize>(
+        &self,
+        [x, y, z]: &Stencils<WIDTH>,
+        lane: usize,
+    ) -> ([usize; WIDTH], [usize; WIDTH]) {
+        let ([nx, ny, nz], row) = (self.grid.points, row_length(self.grid) * POINTS_PER_LOAD);
+        let (mut planes, mut rows) = ([0; WIDTH], [0; WIDTH]);
+        for node in 0..WIDTH {
+            planes[node] = x.index(node, lane, nx) * (ny * row);
+            rows[node] = y.index(node, lane, ny) * row + z.index(0, lane, nz);
+        }
+        (planes, rows)
     }
 }
 
@@ -121,32 +146,46 @@ impl FieldSlab<'_> {
     }
 }
 
-/// The grid points nearest to a coordinate on one periodic axis, and their Lagrange weights.
-struct Stencil<const WIDTH: usize> {
-    indices: [usize; WIDTH],
-    weights: [f32; WIDTH],
+pub type Stencils<const WIDTH: usize> = [Stencil<WIDTH>; 3];
+
+/// For sixteen coordinates on one periodic axis, the nearest grid points and their Lagrange weights.
+pub struct Stencil<const WIDTH: usize> {
+    /// Each has [`WHOLE`] added.
+    indices: [Lanes; WIDTH],
+    weights: [Lanes; WIDTH],
 }
+
+/// Adding this to a small whole number leaves it in the low bits, which is quicker than a cast.
+const WHOLE: f32 = (1 << 23) as f32;
 
 impl<const WIDTH: usize> Stencil<WIDTH> {
     #[inline(always)]
-    fn around(coordinate: f32, points: usize) -> Self {
-        let behind = (WIDTH / 2 - 1) as f32;
-        let (cell, period) = (coordinate.floor(), points as f32);
-        let from_first = coordinate - cell + behind;
+    fn around<S: Simd>(coordinates: Real<S>, points: usize) -> Self {
+        let (behind, period) = ((WIDTH / 2 - 1) as f32, points as f32);
+        let cell = coordinates.floor();
+        let from_first = coordinates - cell + behind;
         let first = cell - behind - ((cell - behind) / period).floor() * period;
-        let mut stencil = Self { indices: [first as u32 as usize; WIDTH], weights: [0.0; WIDTH] };
+        let mut stencil =
+            Self { indices: [Lanes::default(); WIDTH], weights: [Lanes::default(); WIDTH] };
         for node in 0..WIDTH {
-            let index = stencil.indices[node] + node;
-            stencil.indices[node] = if index < points { index } else { index - points };
-            let (mut product, mut at_node) = (1.0, 1.0);
+            let index = first + node as f32;
+            let laps = first.all(period - 1.0).is_below(index);
+            stencil.indices[node] = (index - laps * period + WHOLE).lanes;
+            let (mut product, mut at_node) = (first.all(1.0), 1.0);
             for other in 0..WIDTH {
                 if other != node {
-                    product *= from_first - other as f32;
+                    product = product * (from_first - other as f32);
                     at_node *= node as f32 - other as f32;
                 }
             }
-            stencil.weights[node] = product * (1.0 / at_node);
+            stencil.weights[node] = (product * (1.0 / at_node)).lanes;
         }
         stencil
+    }
+
+    /// It is below `points` even in a flow that has blown up.
+    #[inline(always)]
+    fn index(&self, node: usize, lane: usize, points: usize) -> usize {
+        ((self.indices[node].0[lane].to_bits() ^ WHOLE.to_bits()) as usize).min(points - 1)
     }
 }

@@ -1,5 +1,7 @@
 //! The wind's own axes within the box.
 
+use std::ops::{Add, Mul};
+
 /// Unit vectors along the wind, across it and above it, in the box's coordinates.
 #[derive(Clone, Copy)]
 pub struct Heading([[f32; 3]; 3]);
@@ -21,14 +23,22 @@ impl Heading {
     }
 
     #[inline(always)]
-    pub fn in_box(self, [along, across, above]: [f32; 3]) -> [f32; 3] {
+    pub fn in_box<T>(self, [along, across, above]: [T; 3]) -> [T; 3]
+    where
+        T: Copy + Add<Output = T> + Mul<f32, Output = T>,
+    {
         let [x, y, z] = self.0;
-        [0, 1, 2].map(|axis| along * x[axis] + across * y[axis] + above * z[axis])
+        let mut parts = [along; 3];
+        for axis in 0..3 {
+            parts[axis] = along * x[axis] + across * y[axis] + above * z[axis];
+        }
+        parts
     }
 
     #[inline(always)]
     pub fn in_wind(self, [x, y, z]: [f32; 3]) -> [f32; 3] {
-        self.0.map(|axis| x * axis[0] + y * axis[1] + z * axis[2])
+        let part = |axis: [f32; 3]| x * axis[0] + y * axis[1] + z * axis[2];
+        [part(self.0[0]), part(self.0[1]), part(self.0[2])]
     }
 }
 

@@ -96,6 +96,20 @@ impl<S: Simd> Real<S> {
         Lanes([value; LANES]).load(simd)
     }
 
+    /// `value` in every lane.
+    #[inline(always)]
+    pub fn all(self, value: f32) -> Self {
+        Self::splat(self.simd, value)
+    }
+
+    /// For numbers within ±2²².
+    #[inline(always)]
+    pub fn floor(self) -> Self {
+        const NO_FRACTIONS: f32 = (3 << 22) as f32;
+        let nearest = self + NO_FRACTIONS - NO_FRACTIONS;
+        nearest - self.is_below(nearest)
+    }
+
     #[inline(always)]
     pub fn max(self, other: Self) -> Self {
         lanewise!(self, other, |simd, a, b| simd.max_f32s(a, b))
@@ -186,17 +200,17 @@ where
     }
 }
 
-/// Asks for the cache line at which `value` starts, without waiting for it.
+/// Asks for the cache line of this address, without waiting for it.
 #[inline(always)]
-pub fn prefetch<T>(value: &T) {
+pub fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has the instruction, and it only hints.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(value).cast());
+        _mm_prefetch::<_MM_HINT_T1>(address.cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = value;
+    let _ = address;
 }
 
 /// A square matrix, by rows.

@@ -3,15 +3,16 @@
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 
-use super::{field::VelocityField, heading::Heading};
+use super::{
+    field::{Stencils, VelocityField},
+    heading::Heading,
+    lanes::{LANES, Lanes},
+};
 
 /// The widths of the interpolation stencil that there are kernels for.
 pub const STENCIL_WIDTHS: [usize; 3] = [4, 6, 8];
 
 const TRACERS_PER_TASK: usize = 2048;
-
-/// Old tracers are scattered through a field that is larger than the caches.
-const PREFETCH_DISTANCE: usize = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Tracer {
@@ -108,6 +109,17 @@ impl<'a> Sampler<'a> {
         });
     }
 
+    /// For up to sixteen tracers.
+    #[inline(always)]
+    fn prepare<S: Simd, const WIDTH: usize>(self, simd: S, tracers: &[Tracer]) -> Stencils<WIDTH> {
+        let [mut x, mut y, mut z] = [Lanes::default(); 3];
+        for (lane, tracer) in (0..LANES).zip(tracers) {
+            [x.0[lane], y.0[lane], z.0[lane]] = tracer.position;
+        }
+        let [x, y, z] = self.heading.in_box([x.load(simd), y.load(simd), z.load(simd)]);
+        self.field.prepare([x + self.origin[0], y + self.origin[1], z + self.origin[2]])
+    }
+
     fn sample(self, tracers: &mut [Tracer]) {
         match self.width {
             4 => Arch::new().dispatch(Sampling::<4>(self, tracers)),
@@ -124,17 +136,16 @@ impl<const WIDTH: usize> WithSimd for Sampling<'_, WIDTH> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self(Sampler { field, origin, heading, .. }, tracers) = self;
-        let in_box = |tracer: &Tracer| {
-            let offset = heading.in_box(tracer.position);
-            [0, 1, 2].map(|axis| origin[axis] + offset[axis])
-        };
-        for index in 0..tracers.len() {
-            if let Some(ahead) = tracers.get(index + PREFETCH_DISTANCE) {
-                field.prepare::<WIDTH>(in_box(ahead));
+        let Self(sampler, tracers) = self;
+        let mut stencils = sampler.prepare::<S, WIDTH>(simd, tracers);
+        for first in (0..tracers.len()).step_by(LANES) {
+            // Old tracers are scattered through a field that is larger than the caches.
+            let ahead = sampler.prepare(simd, tracers.get(first + LANES..).unwrap_or_default());
+            for (lane, tracer) in (0..LANES).zip(&mut tracers[first..]) {
+                let velocity = sampler.field.at(simd, &stencils, lane);
+                tracer.velocities[0] = sampler.heading.in_wind(velocity);
             }
-            let velocity = field.at::<S, WIDTH>(simd, in_box(&tracers[index]));
-            tracers[index].velocities[0] = heading.in_wind(velocity);
+            stencils = ahead;
         }
     }
 }
