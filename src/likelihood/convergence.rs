@@ -5,7 +5,7 @@
 //! is as likely to start at one as at the other.
 
 use anyhow::{Result, ensure};
-use ndarray::{Array2, Array3, Array4, ArrayView4, Axis, s};
+use ndarray::{Array1, Array2, Array3, Axis, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -74,7 +74,7 @@ pub(crate) fn convergence(
     ensure!(model.orders.len() > 1, "the model has no conditional tables");
     let progress = monitor.task("Measuring C", (nx * ny) as u64);
     let blocks = BLOCKS.min(movie.frames() - lag * (truncation + 1));
-    let covariances: Vec<[Array2<f64>; 2]> = (0..nx * ny)
+    let covariances: Vec<[Covariances; 3]> = (0..nx * ny)
         .into_par_iter()
         .map(|index| {
             let shuttle = Shuttle::new(movie, Cell::new(index / ny, index % ny), lag);
@@ -82,22 +82,22 @@ pub(crate) fn convergence(
             let unaware = |_, cell, _| model.hit(cell);
             progress.advance(1)?;
             let size = (truncation, blocks);
-            Ok([shuttle.covariances(aware, size), shuttle.covariances(unaware, size)])
+            let (aware, unaware) =
+                (shuttle.covariances(aware, size), shuttle.covariances(unaware, size));
+            let uncorrelated = Covariances::summing(&unaware, 1);
+            Ok([
+                uncorrelated,
+                Covariances::summing(&aware, truncation + 1),
+                Covariances::summing(&unaware, truncation + 1),
+            ])
         })
         .collect::<Result<_>>()?;
-    let [aware, unaware] = [0, 1].map(|case| {
-        Array4::from_shape_fn((nx, ny, truncation + 1, blocks + 1), |(x, y, k, block)| {
-            covariances[x * ny + y][case][(k, block)]
-        })
-    });
-    let mut uncorrelated = unaware.clone();
-    uncorrelated.slice_mut(s![.., .., 1.., ..]).fill(0.0);
 
     let mut prior = Array2::from_shape_fn((nx, ny), |(x, y)| model.hit(Cell::new(x, y)));
     prior[(model.source_cell.x, model.source_cell.y)] = 0.0;
     prior /= prior.sum();
     let [uncorrelated, aware, unaware] =
-        [uncorrelated, aware, unaware].map(|terms| Measure::summing(terms.view(), &prior));
+        [0, 1, 2].map(|case| Measure::of(covariances.iter().map(|cell| &cell[case]), &prior));
     Ok(Convergence { truncation, source_cell: model.source_cell, uncorrelated, aware, unaware })
 }
 
@@ -164,19 +164,40 @@ impl Shuttle {
     }
 }
 
+/// What is kept of one cell's covariances.
+struct Covariances {
+    /// Over the whole movie.
+    by_separation: Array1<f64>,
+    /// Summed over the separations.
+    by_block: Array1<f64>,
+}
+
+impl Covariances {
+    /// From a shuttle's, of which this many separations count.
+    fn summing(terms: &Array2<f64>, separations: usize) -> Self {
+        let mut by_separation = terms.slice(s![.., -1]).to_owned();
+        by_separation.slice_mut(s![separations..]).fill(0.0);
+        Self { by_separation, by_block: terms.slice(s![..separations, ..-1]).sum_axis(Axis(0)) }
+    }
+}
+
 impl Measure {
-    /// From covariances as `[x, y, separation, block]`, with the whole movie last.
-    fn summing(terms: ArrayView4<f64>, prior: &Array2<f64>) -> Self {
-        let maps = terms.slice(s![.., .., .., ..-1]).sum_axis(Axis(2));
-        let block_means = maps.axis_iter(Axis(2)).map(|map| (&map * prior).sum()).collect();
-        let terms = terms.slice(s![.., .., .., -1]);
+    /// From the cells in row-major order.
+    fn of<'a>(cells: impl Iterator<Item = &'a Covariances> + Clone, prior: &Array2<f64>) -> Self {
+        let weighed = |part: fn(&Covariances) -> &Array1<f64>| {
+            let terms = cells.clone().zip(prior).map(|(cell, &chance)| part(cell) * chance);
+            terms.reduce(|sum, term| sum + term).unwrap_or_default()
+        };
         let mut mean = 0.0;
-        let partial_sums = terms.axis_iter(Axis(2)).map(|term| {
-            mean += (&term * prior).sum();
+        let partial_sums = weighed(|cell| &cell.by_separation).into_iter().map(|term| {
+            mean += term;
             mean
         });
-        let partial_sums = partial_sums.collect();
-        Self { map: terms.sum_axis(Axis(2)), mean, partial_sums, block_means }
+        let (partial_sums, block_means) =
+            (partial_sums.collect(), weighed(|cell| &cell.by_block).to_vec());
+        let mut map = Array2::zeros(prior.dim());
+        map.iter_mut().zip(cells).for_each(|(sum, cell)| *sum = cell.by_separation.sum());
+        Self { map, mean, partial_sums, block_means }
     }
 }
 
