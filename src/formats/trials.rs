@@ -107,7 +107,12 @@ pub(crate) fn pool(paths: &[PathBuf], output: &Path) -> Result<Summary> {
     join(paths, output, true)
 }
 
-fn join(paths: &[PathBuf], output: &Path, may_differ: bool) -> Result<Summary> {
+fn but_policies(provenance: &Provenance) -> Vec<(&String, &serde_json::Value)> {
+    let settings = provenance.settings.as_object().into_iter().flatten();
+    settings.filter(|(key, _)| !["policy", "team"].contains(&key.as_str())).collect()
+}
+
+fn join(paths: &[PathBuf], output: &Path, policies_differ: bool) -> Result<Summary> {
     ensure_not_an_input(output, paths)?;
     let header = |path| Ok((path, TrialFile::open(path)?.header));
     let mut shards = paths.iter().map(PathBuf::as_path).map(header).collect::<Result<Vec<_>>>()?;
@@ -127,7 +132,10 @@ fn join(paths: &[PathBuf], output: &Path, may_differ: bool) -> Result<Summary> {
             header.shard
         );
         ensure!(
-            may_differ || header.provenance == first.provenance,
+            match policies_differ {
+                true => but_policies(&header.provenance) == but_policies(&first.provenance),
+                false => header.provenance == first.provenance,
+            },
             "{name} was made from other settings or inputs than shard 1"
         );
         for input in &header.provenance.inputs {

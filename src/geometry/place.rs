@@ -155,6 +155,10 @@ impl Move {
         self.index() / 2
     }
 
+    pub const fn opposite(self) -> Self {
+        Self::ALL[self.index() ^ 1]
+    }
+
     /// Whether it leads toward higher indices.
     pub const fn is_forward(self) -> bool {
         self.index() % 2 == 1

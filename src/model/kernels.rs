@@ -67,6 +67,11 @@ impl Rows {
         self.cells_mut().chunks_exact_mut(stride)
     }
 
+    /// The whole grid, to be met by another of its shape.
+    pub fn window(&self) -> Window<'_> {
+        Window { cells: self.cells(), stride: self.stride(), plane_stride: self.plane_stride() }
+    }
+
     /// Multiplies by `likelihood` and scales to sum to 1. Returns the sum before scaling.
     pub fn reweigh(&mut self, likelihood: Window) -> f32 {
         Arch::new().dispatch(Reweigh { mass: self, likelihood })

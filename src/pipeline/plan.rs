@@ -55,16 +55,24 @@ impl Plan {
         file: &'static str,
         part: impl Fn(Shard) -> T,
     ) -> Result<Input> {
-        let count = count.get();
+        self.add_merged(label, count, Merge::of(file), part)
+    }
+
+    /// The same with this kind of `merge`, which has no parts yet.
+    pub fn add_merged<T: Task>(
+        &mut self,
+        label: &str,
+        count: NonZeroUsize,
+        mut merge: Merge,
+        part: impl Fn(Shard) -> T,
+    ) -> Result<Input> {
+        let (count, file) = (count.get(), merge.file);
         ensure_usage!(count <= MAX_SHARDS, "shards is {count}; the limit is {MAX_SHARDS}");
         if count == 1 {
             return Ok(self.add(label, part(Shard::WHOLE))?.join(file));
         }
-        let mut merge = Merge { parts: Vec::new(), file, pooled: false, disk_bytes: 0 };
-        let first = part(Shard { index: 1, count });
         for shard in (1..=count).map(|index| Shard { index, count }) {
             let task = part(shard);
-            merge.pooled |= task.inputs() != first.inputs();
             merge.disk_bytes += task.disk_bytes();
             let folder = self.add(&labelled([label, &format!("shard {shard}")]), task)?;
             merge.parts.push(folder.join(file));

@@ -60,8 +60,7 @@ fn convergence(table: &Convergence, problem: &Problem, plan: &mut Plan) -> Resul
     let wanted = is_among(problem, &table.wind, &table.threshold);
     let Some(movie) = problem.movie().filter(|_| wanted) else { return Ok(None) };
     let settings = ConvergenceSettings { lag: table.lag, truncation: table.truncation };
-    let tables = problem.model(table.lag as f64, 0, plan)?.source;
-    let tables = tables.file().expect("a movie's model is its tables").clone();
+    let tables = problem.tables(table.lag as f64, plan)?;
     let folder = plan.add(&problem.label, Converge { settings, tables, movie })?;
     Ok(Some(folder.join(Converge::FILE).in_results()))
 }

@@ -10,7 +10,7 @@ use crate::{
     report,
     stages::{
         model::ModelSettings,
-        search::{PolicyName, PolicySource},
+        search::{OPENING_PREFIX, PolicyName, PolicySource},
     },
 };
 
@@ -37,6 +37,7 @@ pub(super) struct Member {
     pub name: String,
     pub is_heuristic: bool,
     pub guarded: bool,
+    pub only_opening: bool,
 }
 
 impl Member {
@@ -45,14 +46,21 @@ impl Member {
         let name = PolicyName::from(written);
         let is_heuristic = matches!(name.source, PolicySource::Heuristic(_));
         let guarded = name.guard.or(guard).unwrap_or(!is_heuristic);
-        Self { name: name.source.to_string(), is_heuristic, guarded }
+        let (name, only_opening) = match name.source {
+            PolicySource::OpeningOf(path) => (path.display().to_string(), true),
+            source => (source.to_string(), false),
+        };
+        Self { name, is_heuristic, guarded, only_opening }
     }
 
     /// Whether that depth would change what it does.
     fn gains_by(&self, lookahead: usize) -> bool {
         match self.is_heuristic {
             true => lookahead > 1 && Heuristic::value_function(&self.name).is_some(),
-            false => lookahead > usize::from(self.name == SolverKind::Network.name()),
+            false => {
+                lookahead
+                    > usize::from(self.only_opening || self.name == SolverKind::Network.name())
+            }
         }
     }
 
@@ -68,9 +76,13 @@ impl Member {
         }
     }
 
+    fn part(&self) -> &'static str {
+        if self.only_opening { OPENING_PREFIX } else { "" }
+    }
+
     fn short_name(&self) -> String {
         let stem = Path::new(&self.name).file_stem().filter(|_| !self.is_heuristic);
-        stem.map_or_else(|| self.name.clone(), |stem| stem.display().to_string())
+        format!("{}{}", self.part(), stem.unwrap_or(self.name.as_ref()).display())
     }
 }
 
@@ -114,7 +126,10 @@ impl Point {
     }
 
     pub fn team_label(&self) -> String {
-        let names = self.team.iter().map(|member| format!("{}{}", member.prefix(), member.name));
+        let names = self
+            .team
+            .iter()
+            .map(|member| format!("{}{}{}", member.prefix(), member.part(), member.name));
         let depth = self.lookahead.map(|depth| format!("lookahead {depth}"));
         labelled([names.collect::<Vec<_>>().join(" + ")].into_iter().chain(depth))
     }
@@ -129,7 +144,7 @@ impl Point {
             aware.then(|| "aware".to_owned()),
             history.map(|history| format!("history {history}")),
             fitted.then(|| "fitted".to_owned()),
-            Some(levels_label(&self.level_ratios)),
+            report::levels_in_words(&self.level_ratios),
             (protocol.start != Start::Hit).then(|| format!("start {}", protocol.start)),
             (protocol.prior != Prior::Uniform).then(|| format!("prior {}", protocol.prior)),
             positive("radius", protocol.source_radius),
@@ -177,8 +192,4 @@ impl Point {
             ..report::Search::default()
         }
     }
-}
-
-pub(super) fn levels_label(ratios: &[f64]) -> String {
-    if ratios.is_empty() { String::new() } else { format!("{} levels", ratios.len() + 2) }
 }

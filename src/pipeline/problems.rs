@@ -8,7 +8,6 @@ use super::{
     input::{Input, NameOrFile},
     plan::{Plan, labelled},
     plumes::{Plume, wind_label},
-    point::levels_label,
     study::{LikelihoodTable, Model, ModelTable, Study},
     tables::Label,
     tasks::{Estimate, Grading, ModelInput, SplitMovie},
@@ -167,7 +166,8 @@ impl<'a> Problem<'a> {
         let params = Params { lag: vec![lag], history, ..params.clone() };
         params.validate()?;
         let order = history.map(|history| format!("history {history}")).unwrap_or_default();
-        let label = labelled([&self.label, &format!("lag {lag}"), &order, &levels_label(ratios)]);
+        let levels = report::levels_in_words(ratios).unwrap_or_default();
+        let label = labelled([&self.label, &format!("lag {lag}"), &order, &levels]);
         let folder = plan.add(&label, Estimate { movie, params, grading, cells: self.cells() })?;
         let source = NameOrFile::File(folder.join(Estimate::FILE));
         Ok(ModelInput { source, settings: ModelSettings::default() })
@@ -184,9 +184,13 @@ impl<'a> Problem<'a> {
             "level_ratios takes at most {} numbers above 1, each above the last",
             MAX_LEVELS - 2
         );
-        let tables = self.model(1.0, 0, plan)?.source;
-        let tables = tables.file().expect("a movie's model is its tables").clone();
-        Ok(Grading { tables, ratios: ratios.to_vec() })
+        Ok(Grading { tables: self.tables(1.0, plan)?, ratios: ratios.to_vec() })
+    }
+
+    /// The file of tables at this lag, for a problem that has a movie.
+    pub fn tables(&self, lag: f64, plan: &mut Plan) -> Result<Input> {
+        let source = self.model(lag, 0, plan)?.source;
+        Ok(source.file().expect("a movie's model is its tables").clone())
     }
 
     /// Its entry in the manifest, as yet without searches. The tables score orders up to `history`.

@@ -13,7 +13,7 @@ use super::{
     solutions::{SOLVED, Solutions},
     study::Study,
     sweep::SweepTable,
-    tasks::{ModelInput, Search, Searcher, Solve, Trace, World},
+    tasks::{Merge, ModelInput, Search, Searcher, Solve, Trace, World},
 };
 use crate::{
     episodes::MAX_TEAM,
@@ -122,7 +122,8 @@ impl<'a> Searches<'a> {
         let (shards, traced) = (table.own.shards, shared.traces.is_some());
         let parts = shards.saturating_mul(NonZeroUsize::try_from(searches.len())?);
         ensure_usage!(!traced || parts.get() == 1, "traces cannot go with shards or solver_seeds");
-        let trials = self.plan.add_sharded(label, parts, Search::FILE, |shard| {
+        let merge = Merge { pooled: searches.len() > 1, ..Merge::of(Search::FILE) };
+        let trials = self.plan.add_merged(label, parts, merge, |shard| {
             let search = &searches[(shard.index - 1) / shards];
             let settings = SearchSettings { shard, ..search.settings.clone() };
             Search { settings, ..search.clone() }
@@ -168,7 +169,8 @@ impl<'a> Searches<'a> {
                         NameOrFile::File(file)
                     }
                 };
-                search.team.push(Searcher { policy, guarded: member.guarded });
+                let Member { guarded, only_opening, .. } = *member;
+                search.team.push(Searcher { policy, guarded, only_opening });
             }
         }
         Ok(searches)

@@ -36,23 +36,29 @@ pub(crate) struct AgentMemory {
 }
 
 impl Agent<'_> {
-    fn escape(&self, one: &mut Decision<AgentMemory>) -> Option<Choice> {
+    /// The move of a planned path or of the guard.
+    fn forced(&self, one: &mut Decision<AgentMemory>) -> Option<Choice> {
+        if let Rule::Solved(policy) = &self.rule
+            && let Some(step) = policy.planned_move(one.belief)
+        {
+            return Some(Choice { step, by_guard: false });
+        }
         let step = self.guarded.then(|| one.memory.guard.escape(one.belief))??;
         Some(Choice { step, by_guard: true })
     }
 
-    /// Asks `choose` for the moves that the guard leaves to the policy.
+    /// Asks `choose` for the moves that are not forced.
     fn in_one_batch(
         &self,
         decisions: &mut [Decision<AgentMemory>],
         choose: impl FnOnce(&[&Decision<AgentMemory>]) -> Result<Vec<Move>>,
     ) -> Result<Vec<Choice>> {
-        let escapes: Vec<_> = decisions.iter_mut().map(|one| self.escape(one)).collect();
-        let free = decisions.iter().zip(&escapes).filter(|(_, escape)| escape.is_none());
+        let forced: Vec<_> = decisions.iter_mut().map(|one| self.forced(one)).collect();
+        let free = decisions.iter().zip(&forced).filter(|(_, choice)| choice.is_none());
         let free: Vec<_> = free.map(|(one, _)| one).collect();
         let chosen = if free.is_empty() { Vec::new() } else { choose(&free)? };
         let mut chosen = chosen.into_iter().map(|step| Choice { step, by_guard: false });
-        Ok(escapes.into_iter().filter_map(|escape| escape.or_else(|| chosen.next())).collect())
+        Ok(forced.into_iter().filter_map(|choice| choice.or_else(|| chosen.next())).collect())
     }
 }
 
@@ -63,7 +69,7 @@ impl Planner for Agent<'_> {
         match &self.rule {
             Rule::Heuristic(heuristic) => {
                 let choose = |one: &mut Decision<AgentMemory>| {
-                    self.escape(one).unwrap_or_else(|| Choice {
+                    self.forced(one).unwrap_or_else(|| Choice {
                         step: heuristic.choose(one.belief, &mut one.memory.heuristic, one.dice),
                         by_guard: false,
                     })

@@ -4,6 +4,12 @@ use crate::{geometry::Move, model::Belief};
 
 /// A policy that decides from the belief alone, such as a solver's.
 pub(crate) trait BeliefPolicy: Send + Sync {
+    /// The next move of a path that it has planned to its end, and that so needs no guard.
+    fn planned_move(&self, _: &Belief) -> Option<Move> {
+        None
+    }
+
+    /// Its moves where it has planned none.
     fn moves(&self, beliefs: &[&Belief]) -> Vec<Move>;
 
     /// How many beliefs it likes at once.

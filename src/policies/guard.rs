@@ -20,7 +20,7 @@ const FIRST_SPELL: usize = 16;
 /// A loop hands over to infotaxis for a spell that doubles each time. If infotaxis loops as well,
 /// the searcher walks to the likeliest cell, which always makes progress. A hit resets it all.
 #[derive(Clone, Default)]
-pub(super) struct LoopGuard {
+pub(crate) struct LoopGuard {
     visits: FxHashMap<Cell, u8>,
     spell: usize,
     spell_left: usize,

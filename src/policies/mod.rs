@@ -15,6 +15,7 @@ mod tests;
 
 pub(crate) use agent::{Agent, Rule};
 pub(crate) use choice::{BeliefPolicy, best_move};
+pub(crate) use guard::LoopGuard;
 pub(crate) use heuristic::{DEFAULT_DISCOUNT, DEFAULT_PERSISTENCE, HEURISTICS, Heuristic};
 pub(crate) use information::{information_gains, space_aware_move};
 pub(crate) use lookahead::{Lookahead, Merits, ValueFunction, expected_after, successors};

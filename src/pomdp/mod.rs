@@ -20,7 +20,7 @@ pub(crate) use policy::{Origin, Policy, SolveSummary};
 pub(crate) use problem::AlphaVector;
 pub(crate) use query::{Oracle, Question};
 pub(crate) use rehearsal::automatic_discount;
-pub(crate) use search::{Rounded, RoundedVector, SearchFrame, flatten_model};
+pub(crate) use search::{Opening, OpeningMove, Rounded, RoundedVector, SearchFrame, flatten_model};
 pub(crate) use solve::{Resumed, SearchTask, solve_pomdp, solve_search, train_network};
 pub(crate) use solvers::{Moment, Params, SolverKind, StopReason};
 pub(crate) use tabular::{Labels, Pomdp, SparseRows};

@@ -8,14 +8,14 @@ use serde::{Deserialize, Serialize};
 use super::{
     network::Network,
     problem::AlphaVector,
-    search::{Rounded, SearchFrame, SearchProblem, SolvedPolicy, fingerprint},
+    search::{Opening, Rounded, SearchFrame, SearchProblem, SolvedPolicy, fingerprint},
     solvers::{Moment, StopReason},
     tabular::Pomdp,
 };
 use crate::{
     model::{Model, Protocol},
     monitor::Monitor,
-    policies::{BeliefPolicy, DEFAULT_DISCOUNT, Lookahead},
+    policies::{BeliefPolicy, DEFAULT_DISCOUNT, Heuristic, Lookahead},
 };
 
 /// Clones share their vectors.
@@ -25,6 +25,8 @@ pub(crate) struct Policy {
     pub vectors: Vec<AlphaVector>,
     /// All the vectors of a large policy. Only those of its lower bound are then exact too.
     pub rounded: Option<Rounded>,
+    /// Empty unless the guided solver planned one.
+    pub opening: Arc<Opening>,
     pub network: Option<Arc<Network>>,
     /// Absent if the vectors are over the states of a `.pomdp` file.
     pub frame: Option<SearchFrame>,
@@ -56,6 +58,8 @@ pub(crate) struct SolveSummary {
     pub upper_bound: Option<f64>,
     pub seconds: f64,
     pub alpha_vectors: usize,
+    #[serde(default)]
+    pub opening_moves: usize,
     pub stop_reason: StopReason,
     pub iterations: usize,
     pub backups: usize,
@@ -129,6 +133,36 @@ impl Policy {
         monitor: &Monitor,
     ) -> Result<Arc<dyn BeliefPolicy>> {
         let (vectors, symmetries) = self.on_lattice(model).with_context(|| name.to_owned())?;
+        self.warn_of_mismatch(model, name, monitor);
+        if let Some(network) = &self.network {
+            return Ok(Arc::new(Lookahead::new(network.clone(), lookahead.max(1), model)?));
+        }
+        let problem = SearchProblem::new(model, self.discount(), symmetries);
+        let planner = Arc::new(SolvedPolicy::new(&problem, &vectors, self.rounded.as_ref()));
+        Ok(self.opening.before(match lookahead {
+            0 => planner,
+            depth => Arc::new(Lookahead::new(planner, depth, model)?),
+        }))
+    }
+
+    /// The same with space-aware infotaxis in place of all but its opening.
+    pub fn opening_alone(
+        &self,
+        (model, lookahead): (&Model, usize),
+        name: &str,
+        monitor: &Monitor,
+    ) -> Result<Arc<dyn BeliefPolicy>> {
+        self.on_lattice(model).with_context(|| name.to_owned())?;
+        self.warn_of_mismatch(model, name, monitor);
+        if self.opening.moves().is_empty() {
+            monitor
+                .warn(format!("{name} has no opening, so space-aware infotaxis makes every move"));
+        }
+        let values = Heuristic::value_function("space-aware").expect("it has values");
+        Ok(self.opening.before(Arc::new(Lookahead::new(values, lookahead.max(1), model)?)))
+    }
+
+    fn warn_of_mismatch(&self, model: &Model, name: &str, monitor: &Monitor) {
         match self.mismatch(&Origin::of_search(model, self.discount()), true) {
             Some(mismatch) if self.frame.is_some() => monitor.warn(format!(
                 "{name} {mismatch}, but its searcher believes the model and protocol given here. \
@@ -138,16 +172,6 @@ impl Policy {
             Some(mismatch) => monitor.warn(format!("{name} {mismatch}; check that it is this one")),
             None => {}
         }
-        if let Some(network) = &self.network {
-            return Ok(Arc::new(Lookahead::new(network.clone(), lookahead.max(1), model)?));
-        }
-        let problem = SearchProblem::new(model, self.discount(), symmetries);
-        let planner = Arc::new(SolvedPolicy::new(&problem, &vectors, self.rounded.as_ref()));
-        Ok(if lookahead == 0 {
-            planner
-        } else {
-            Arc::new(Lookahead::new(planner, lookahead, model)?)
-        })
     }
 
     /// Why this may be a policy for another model or protocol than `here`, as a verb phrase.

@@ -9,7 +9,7 @@ use super::{
     network::Network,
     policy::Policy,
     problem::AlphaVector,
-    search::{SearchFrame, SearchProblem, SolvedPolicy},
+    search::{Opening, SearchFrame, SearchProblem, SolvedPolicy},
 };
 use crate::{
     geometry::{Cell, Indices, Move},
@@ -23,7 +23,7 @@ use crate::{
 pub(crate) struct Oracle(Kind);
 
 enum Kind {
-    Search(Box<(Model, SolvedPolicy)>),
+    Search(Box<(Model, SolvedPolicy, Arc<Opening>)>),
     Network(Box<Model>, Arc<Network>),
     States(Vec<AlphaVector>),
 }
@@ -64,12 +64,12 @@ impl Oracle {
         }
         let problem = SearchProblem::new(&model, policy.discount(), symmetries);
         let planner = SolvedPolicy::new(&problem, &policy.vectors, policy.rounded.as_ref());
-        Ok(Self(Kind::Search(Box::new((model, planner)))))
+        Ok(Self(Kind::Search(Box::new((model, planner, Arc::clone(&policy.opening))))))
     }
 
     /// The moves are those of a search without the loop guard.
     pub fn answer(&self, questions: &[Question]) -> Result<Vec<Answer>> {
-        let (model, planner) = match &self.0 {
+        let (model, planner, opening) = match &self.0 {
             Kind::Search(search) => &**search,
             Kind::Network(model, network) => {
                 let answer = |asked: &Question| {
@@ -89,7 +89,11 @@ impl Oracle {
             let beliefs = questions.iter().map(|asked| asked.belief(model));
             let beliefs: Vec<_> = beliefs.collect::<Result<_>>()?;
             let decisions = planner.decide(&Vec::from_iter(&beliefs)).into_iter();
-            Ok(decisions.map(|(step, value)| Answer { action: step.index(), value }).collect())
+            let answer = |((step, value), belief): ((Move, f32), _)| Answer {
+                action: opening.step(belief).unwrap_or(step).index(),
+                value,
+            };
+            Ok(decisions.zip(&beliefs).map(answer).collect())
         };
         let parts: Result<Vec<Vec<_>>> =
             questions.par_chunks(planner.batch_size()).map(together).collect();

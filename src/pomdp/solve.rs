@@ -10,7 +10,7 @@ use super::{
     policy::{Estimate, Origin, Policy, SolveSummary},
     problem::{AlphaVector, Problem},
     rehearsal::{Rehearsal, heuristic_time},
-    search::{Kept, SearchFrame, SearchProblem, revealed_bound},
+    search::{Kept, OpeningPlanner, SearchFrame, SearchProblem, revealed_bound},
     solvers::{Finish, Params, Run, SolverKind, StopReason, record},
     tabular::{Pomdp, TabularProblem},
 };
@@ -35,6 +35,8 @@ pub(crate) struct SearchTask<'m> {
     /// The slope of a potential that falls with the distance from the source.
     pub shaping: Option<f64>,
     pub may_round: bool,
+    /// The discount of the opening's moves, if the policy is to have one.
+    pub opening: Option<f64>,
 }
 
 /// A policy to go on from, and what messages call it.
@@ -57,12 +59,12 @@ pub(crate) fn solve_pomdp(
     let inherited = inherit(&run, resumed, &origin, false, budget, |old| old.on_states(pomdp))?;
     let problem = TabularProblem::new(pomdp);
     let mut bounds = Bounds::new(&problem, problem.pessimistic_vectors(), inherited, budget);
-    let finish = run.improve(&mut bounds)?;
+    let finish = run.improve(&mut bounds, |_, _| ())?;
     Ok(conclude(&run, finish, Policy { vectors: bounds.policy(), ..Policy::default() }, origin))
 }
 
 pub(crate) fn solve_search(
-    SearchTask { model, discount, shaping, may_round }: SearchTask,
+    SearchTask { model, discount, shaping, may_round, opening }: SearchTask,
     params: Params,
     resumed: Option<Resumed>,
     began: Instant,
@@ -79,27 +81,33 @@ pub(crate) fn solve_search(
         let exact = old.on_lattice(model)?.0.into_iter();
         Ok(exact.chain(old.rounded.iter().flat_map(|rounded| rounded.lowered())).collect())
     };
+    let earlier = resumed.as_ref().map(|old| Arc::clone(&old.policy.opening)).unwrap_or_default();
+    let mut planner = opening.map(|discount| OpeningPlanner::new(&run, discount, earlier));
     let inherited = inherit(&run, resumed, &origin, true, budget, on_lattice)?;
     let first_vectors = match shaping {
         Some(slope) => problem.shaped_vectors(slope),
         None => problem.pessimistic_vectors(),
     };
     let mut bounds = Bounds::new(&problem, first_vectors, inherited, budget);
-    let mut finish = run.improve(&mut bounds)?;
+    let mut finish = run.improve(&mut bounds, |bounds, iterations| {
+        planner.iter_mut().for_each(|planner| planner.prepare(bounds, iterations));
+    })?;
     let has_time = matches!(finish.reason, StopReason::Time | StopReason::Iterations);
     if has_time {
+        planner.iter_mut().for_each(|planner| planner.revise(&bounds));
         tighten_upper_bound(&mut bounds, &run);
         record(&mut finish.history, run.moment(&bounds));
     }
+    let opening = planner.map(|planner| planner.opening).unwrap_or_default();
     // Shaped values may be negative, which rounding cannot hold.
     let kept = Kept::new(bounds, may_round && shaping.is_none());
     let Kept { exact, rounded, .. } =
-        if has_time { kept.select(&problem, params.seed, monitor)? } else { kept };
+        if has_time { kept.select(&problem, &opening, params.seed, monitor)? } else { kept };
     let frame = Some(SearchFrame::of(model, problem.symmetries));
     Ok(conclude(
         &run,
         finish,
-        Policy { vectors: exact, rounded, frame, ..Policy::default() },
+        Policy { vectors: exact, rounded, opening, frame, ..Policy::default() },
         origin,
     ))
 }
@@ -155,6 +163,7 @@ pub(crate) fn train_network(
         upper_bound: None,
         seconds: run.elapsed(),
         alpha_vectors: 0,
+        opening_moves: 0,
         stop_reason: reason,
         iterations,
         backups: samples,
@@ -248,6 +257,7 @@ fn conclude(
         upper_bound: Some(upper_bound),
         seconds: run.began.elapsed().as_secs_f64(),
         alpha_vectors: policy.len(),
+        opening_moves: policy.opening.moves().len(),
         stop_reason: reason,
         iterations,
         backups,

@@ -25,6 +25,7 @@ fn policy_look(name: &str) -> (Colour, Marker) {
     const MARKERS: [Marker; 4] = [Circle, Square, Triangle, Diamond];
     let (colour, marker) = match name {
         "solved" | "guided" => (PALETTE[0], 0),
+        "opening:solved" | "opening:guided" => (PALETTE[4], 3),
         "space-aware" => (PALETTE[1], 1),
         "infotaxis" => (PALETTE[2], 2),
         "cast-and-surge" => (PALETTE[3], 3),

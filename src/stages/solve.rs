@@ -28,6 +28,8 @@ use crate::{
 const DEFAULT_SECONDS: f64 = 60.0;
 /// Values are single precision, so a discount nearer 1 would be lost in rounding.
 const MAX_DISCOUNT: f64 = 0.99999;
+/// Where the aim is the least mean time, an opening looks this many times as far as the vectors.
+const OPENING_FORESIGHT: f64 = 4.0;
 const MAX_BELIEFS: usize = 100_000;
 
 settings! {
@@ -51,6 +53,8 @@ settings! {
         pub discount: Option<Discount> => value("G"),
         /// Keep a large policy's vectors in single precision, and do not round them to a byte
         pub exact: bool,
+        /// For guided on a search: leave the moves before the next hit to the vectors too
+        pub no_opening: bool,
         /// Go on from this policy. One that was solved for anything else only guides
         pub resume: Option<PathBuf> => value("POLICY"),
         /// For perseus on a search: shape the reward by the potential −C × distance
@@ -122,7 +126,9 @@ fn solve_for(
         _ => settings.given_discount().unwrap_or(DEFAULT_DISCOUNT),
     };
     let may_round = !settings.exact && !is_for_appl;
-    let task = SearchTask { model: &model, discount, shaping: settings.shaping, may_round };
+    let opening = settings.opening_discount(discount).filter(|_| !is_for_appl);
+    let task =
+        SearchTask { model: &model, discount, shaping: settings.shaping, may_round, opening };
     solve_search(task, params, settings.resumed(inputs)?, began, monitor)
 }
 
@@ -190,6 +196,12 @@ impl SolveSettings {
 
     pub fn given_discount(&self) -> Option<f64> {
         self.discount.and_then(Discount::given)
+    }
+
+    fn opening_discount(&self, discount: f64) -> Option<f64> {
+        let foresight = if self.discount == Some(Discount::Auto) { OPENING_FORESIGHT } else { 1.0 };
+        let has_one = self.solver == SolverKind::Guided && !self.no_opening;
+        has_one.then_some(1.0 - (1.0 - discount) / foresight)
     }
 
     fn params(&self) -> Params {

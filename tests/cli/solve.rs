@@ -2,6 +2,7 @@ mod experiments;
 mod export;
 mod memory;
 mod network;
+mod opening;
 mod plain;
 mod resume;
 mod stored;

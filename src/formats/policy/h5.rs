@@ -8,7 +8,7 @@ use ndarray::{ArrayView1, s};
 use polars::frame::DataFrame;
 use serde_json::Value;
 
-use super::{network, rounded};
+use super::{network, opening, rounded};
 use crate::{
     geometry::{Indices, Shape},
     model::{Contexts, Lattice, Protocol, kernels::BLOCK},
@@ -20,7 +20,7 @@ use crate::{
     },
 };
 
-pub(super) const FORMAT: Format = Format { name: "policy", version: 2 };
+pub(super) const FORMAT: Format = Format { name: "policy", version: 3 };
 
 fn history_columns(is_network: bool) -> [&'static str; 4] {
     match is_network {
@@ -36,7 +36,9 @@ pub(super) fn read(file: &File) -> Result<Policy> {
     let summary = read_text_attribute(file, "summary").ok();
     let network = frame.filter(|_| network::is_in(file)).map(|frame| network::read(file, frame));
     let network = network.transpose()?.map(Arc::new);
+    let opening = frame.map(|frame| opening::read(file, frame.lattice.arena)).transpose()?;
     Ok(Policy {
+        opening: Arc::new(opening.unwrap_or_default()),
         vectors: if network.is_some() { Vec::new() } else { read_vectors(file, frame)? },
         rounded: frame.map_or(Ok(None), |frame| rounded::read(file, frame))?,
         network,
@@ -121,6 +123,9 @@ pub(super) fn write(policy: &Policy, path: &Path, provenance: &Provenance) -> Re
         match policy.network.as_deref().zip(policy.frame) {
             Some((network, frame)) => network::write(network, frame, file)?,
             None => write_vectors(policy, file)?,
+        }
+        if let Some(frame) = policy.frame {
+            opening::write(&policy.opening, frame.lattice.arena, file)?;
         }
         let group = file.create_group("history")?;
         for (index, name) in history_columns(policy.network.is_some()).into_iter().enumerate() {

@@ -3,6 +3,7 @@
 mod appl;
 mod h5;
 mod network;
+mod opening;
 mod rounded;
 
 use std::path::Path;

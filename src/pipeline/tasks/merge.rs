@@ -24,6 +24,12 @@ pub struct Merge {
     pub disk_bytes: u64,
 }
 
+impl Merge {
+    pub fn of(file: &'static str) -> Self {
+        Self { parts: Vec::new(), file, pooled: false, disk_bytes: 0 }
+    }
+}
+
 impl Task for Merge {
     const KIND: &'static str = "merge";
 

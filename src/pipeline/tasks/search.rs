@@ -17,7 +17,7 @@ use crate::{
         input::{Input, NameOrFile},
         job::Task,
     },
-    stages::search::{self, PolicyName, SearchSettings},
+    stages::search::{self, OPENING_PREFIX, PolicyName, SearchSettings},
 };
 
 const BYTES_PER_TRIAL: u64 = 5;
@@ -46,6 +46,8 @@ pub enum World {
 pub struct Searcher {
     pub policy: NameOrFile,
     pub guarded: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub only_opening: bool,
 }
 
 impl Search {
@@ -55,9 +57,10 @@ impl Search {
     /// The settings, but for what only the movie can say.
     pub fn located(&self) -> SearchSettings {
         let mut settings = SearchSettings { model: self.model.located(), ..self.settings.clone() };
-        let named = |searcher: &Searcher| PolicyName {
-            guard: Some(searcher.guarded),
-            ..searcher.policy.argument().into()
+        let named = |searcher: &Searcher| {
+            let prefix = if searcher.only_opening { OPENING_PREFIX } else { "" };
+            let name = format!("{prefix}{}", searcher.policy.argument());
+            PolicyName { guard: Some(searcher.guarded), ..name.into() }
         };
         match &self.team[..] {
             [single] => settings.policy = Some(named(single)),

@@ -22,6 +22,8 @@ const FADING: f32 = 0.5;
 pub(in crate::pomdp) struct Bounds<'p, P: Problem> {
     pub problem: &'p P,
     pub starts: Vec<Start<P::Belief>>,
+    /// Later beliefs that the policy will meet, from which sampled episodes set out too.
+    pub waypoints: Vec<P::Belief>,
     pub lower: LowerBound,
     lineage: Lineage,
     pub upper: UpperBound<'p, P>,
@@ -85,6 +87,7 @@ impl<'p, P: Problem> Bounds<'p, P> {
             problem,
             ceilings: vec![f32::INFINITY; starts.len()],
             starts,
+            waypoints: Vec::new(),
             lower,
             lineage: Lineage::default(),
             upper: UpperBound::new(problem),

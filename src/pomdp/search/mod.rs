@@ -3,6 +3,7 @@
 mod coarse_grid;
 mod flatten;
 mod frame;
+mod opening;
 mod planner;
 mod problem;
 mod revealed;
@@ -14,6 +15,8 @@ mod tests;
 pub(crate) use flatten::flatten_model;
 pub(crate) use frame::SearchFrame;
 pub(super) use frame::fingerprint;
+pub(super) use opening::OpeningPlanner;
+pub(crate) use opening::{Opening, OpeningMove};
 pub(crate) use planner::SolvedPolicy;
 pub(super) use problem::SearchProblem;
 pub(super) use revealed::revealed_bound;

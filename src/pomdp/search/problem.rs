@@ -67,6 +67,21 @@ impl<'m> SearchProblem<'m> {
         (belief.transformed(transform), transform)
     }
 
+    /// A canonical belief's vector, as seen from the belief that `symmetry` made canonical.
+    pub(super) fn turned_back<'v>(&self, values: &'v [f32], symmetry: Transform) -> Cow<'v, [f32]> {
+        match symmetry {
+            Transform::IDENTITY => Cow::Borrowed(values),
+            _ => Cow::Owned(self.model.lattice.transformed(values, symmetry.inverse())),
+        }
+    }
+
+    pub(super) fn guided_move(&self, guide: usize, belief: &Belief) -> Move {
+        match guide {
+            1 => best_move(belief, information_gains(belief)),
+            _ => space_aware_move(belief),
+        }
+    }
+
     /// The start for a reward shaped by the potential −`slope`·distance.
     ///
     /// Shaping by a potential is the same as starting value iteration from it. No true value is
@@ -183,10 +198,7 @@ impl<'m> Problem for SearchProblem<'m> {
         let mut after = vec![0.0f32; lattice.len()];
         for plan in then {
             let chances = &self.model.sensor(context, step).levels[plan.observation].chance;
-            let values = match plan.symmetry {
-                Transform::IDENTITY => Cow::Borrowed(plan.values),
-                symmetry => Cow::Owned(lattice.transformed(plan.values, symmetry.inverse())),
-            };
+            let values = self.turned_back(plan.values, plan.symmetry);
             vectorized(
                 #[inline(always)]
                 || {
@@ -267,9 +279,6 @@ impl<'m> Problem for SearchProblem<'m> {
     }
 
     fn guide(&self, guide: usize, belief: &Belief, _: &mut Stream) -> usize {
-        match guide {
-            1 => best_move(belief, information_gains(belief)).index(),
-            _ => space_aware_move(belief).index(),
-        }
+        self.guided_move(guide, belief).index()
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::{planner::SolvedPolicy, problem::SearchProblem, rounded::Rounded};
+use super::{opening::Opening, planner::SolvedPolicy, problem::SearchProblem, rounded::Rounded};
 use crate::{
     monitor::Monitor,
     policies::Rule,
@@ -69,7 +69,13 @@ impl Kept {
     }
 
     /// All the vectors, unless the bound's alone, or a number halfway to that, arrive clearly sooner.
-    pub fn select(self, problem: &SearchProblem, seed: u64, monitor: &Monitor) -> Result<Self> {
+    pub fn select(
+        self,
+        problem: &SearchProblem,
+        opening: &Arc<Opening>,
+        seed: u64,
+        monitor: &Monitor,
+    ) -> Result<Self> {
         let Self { fewest, backups, affordable, .. } = self;
         if backups < LEAST_BACKUPS || fewest >= self.len() || affordable < PILOT_EPISODES {
             return Ok(self);
@@ -78,7 +84,11 @@ impl Kept {
         let rehearsal = Rehearsal::new(problem.model, seed, monitor)?;
         let rule = |count| {
             let Self { exact, rounded, .. } = self.first(count);
-            Rule::Solved(Arc::new(SolvedPolicy::new(problem, &exact, rounded.as_ref())))
+            Rule::Solved(opening.before(Arc::new(SolvedPolicy::new(
+                problem,
+                &exact,
+                rounded.as_ref(),
+            ))))
         };
 
         let whole = rule(self.len());

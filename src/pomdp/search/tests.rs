@@ -236,8 +236,13 @@ fn the_revealed_bound_is_above_a_solved_policy_and_can_beat_a_searcher_that_is_t
             beliefs: 0,
             seed: 0,
         };
-        let task =
-            SearchTask { model: &model, discount: DISCOUNT, shaping: None, may_round: false };
+        let task = SearchTask {
+            model: &model,
+            discount: DISCOUNT,
+            shaping: None,
+            may_round: false,
+            opening: None,
+        };
         let solved =
             solve_search(task, params, None, std::time::Instant::now(), &Monitor::silent());
         let earned = solved.unwrap().summary.unwrap().lower_bound.unwrap() as f32;

@@ -91,7 +91,12 @@ pub(in crate::pomdp) struct Finish {
 }
 
 impl Run<'_> {
-    pub fn improve<P: Problem>(&self, bounds: &mut Bounds<P>) -> Result<Finish, Cancelled> {
+    /// Calls `prepare` before each iteration, with the number that are done.
+    pub fn improve<P: Problem>(
+        &self,
+        bounds: &mut Bounds<P>,
+        mut prepare: impl FnMut(&mut Bounds<P>, usize),
+    ) -> Result<Finish, Cancelled> {
         let (params, seed) = (self.params, self.params.seed);
         let mut solver: Box<dyn Solver<P>> = match params.solver {
             SolverKind::Guided => {
@@ -109,6 +114,7 @@ impl Run<'_> {
             if let Some(reason) = self.reason_to_stop(bounds, iterations) {
                 return Ok(Finish { reason, iterations, backups: bounds.backups, history });
             }
+            prepare(bounds, iterations);
             solver.iterate(bounds, &|| self.outside_reason().is_some());
             bounds.settle(&[]);
             bounds.prune(if solver.prunes_itself() { bounds.lower.len() } else { 0 });

@@ -15,6 +15,8 @@ const HORIZON: f64 = 5.0;
 const MAX_DEPTH: usize = 1500;
 /// The chance at each step that an episode draws again whether it follows a guide.
 const SWITCHING: f64 = 0.05;
+/// Episodes from waypoints are the shorter, so there are this many for each from a start.
+const WAYPOINTS_PER_EPISODE: usize = 4;
 
 /// A belief that some episodes reached. A parent comes before its children.
 pub(super) struct Node<Belief> {
@@ -91,7 +93,7 @@ impl Sampling {
         tree
     }
 
-    /// Every start gets its share of the episodes, and at least one.
+    /// Every start gets its share of the episodes, and at least one. A waypoint gets one.
     fn set_out<P: Problem>(&self, bounds: &Bounds<P>) -> (Vec<Node<P::Belief>>, Vec<Party>) {
         let mut numbers = self.number << 32..;
         let mut episode = |_| {
@@ -101,12 +103,14 @@ impl Sampling {
             let guide = random.random_range(0..guides).min(bounds.problem.guides());
             Episode { guide, guided: random.random_bool(self.guided_share), random }
         };
-        let start = |(node, Start { belief, chance, .. }): (usize, &Start<P::Belief>)| {
-            let visits = (chance * self.episodes as f64).ceil() as usize;
+        let share = |start: &Start<_>| (start.chance * self.episodes as f64).ceil() as usize;
+        let starts = bounds.starts.iter().map(|start| (&start.belief, share(start)));
+        let waypoints = bounds.waypoints.iter().take(WAYPOINTS_PER_EPISODE * self.episodes);
+        let root = |(node, (belief, visits)): (usize, (&P::Belief, usize))| {
             let episodes = (0..visits).map(&mut episode).collect();
             (Node { belief: belief.clone(), parent: None, visits }, Party { node, episodes })
         };
-        bounds.starts.iter().enumerate().map(start).unzip()
+        starts.chain(waypoints.map(|belief| (belief, 1))).enumerate().map(root).unzip()
     }
 
     /// Takes each episode one step, and groups those that go on by the belief they reach.

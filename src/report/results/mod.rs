@@ -20,4 +20,5 @@ pub(super) use run::{
 pub(super) use study::{Case, Study};
 pub(super) use typical::Typical;
 pub(crate) use typical::typical_episode;
+pub(crate) use words::levels_in_words;
 pub(super) use words::{conditions, listed};

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::words::{conditions, listed, policy_name};
+use super::words::{conditions, levels_in_words, listed, policy_name};
 use crate::{
     episodes::{Failures, Summary, Trace, Trial, Trials},
     likelihood::Tables,
@@ -138,8 +138,7 @@ impl<'a> Run<'a> {
             1 => Some("aware".to_owned()),
             order => Some(format!("history {order}")),
         };
-        let further = self.search.level_ratios.len();
-        let levels = (further > 0).then(|| format!("{} levels", further + 2));
+        let levels = levels_in_words(&self.search.level_ratios);
         listed([self.search.fitted.then(|| "fitted".to_owned()), memory, levels])
     }
 
@@ -224,19 +223,25 @@ impl<'a> Run<'a> {
 
     /// Our time less that of `other`, episode by episode. It needs another search with our starts.
     pub fn less(&self, other: &Run, failures: Failures) -> Option<Estimate> {
+        if self.is(other) {
+            return None;
+        }
         let difference = self.trials.paired_difference(&other.trials, failures).ok()?;
         let counts = |trial: &Trial| trial.found || matches!(failures, Failures::Counted);
-        self.with_luck_of_both(other, difference, counts)
+        Some(self.with_luck_of_both(other, difference, counts))
     }
 
     /// The same for the capped means of the episodes whose starts are `chosen`.
     pub fn less_among(&self, other: &Run, chosen: impl Fn(&Trial) -> bool) -> Option<Estimate> {
+        if self.is(other) {
+            return None;
+        }
         let [ours, theirs] = [&self.trials, &other.trials].map(|trials| Trials {
             rows: trials.rows.iter().filter(|trial| chosen(trial)).cloned().collect(),
             conditions: trials.conditions,
         });
         let difference = ours.paired_difference(&theirs, Failures::Counted).ok()?;
-        self.with_luck_of_both(other, difference, chosen)
+        Some(self.with_luck_of_both(other, difference, chosen))
     }
 
     fn with_luck_of_both(
@@ -244,10 +249,7 @@ impl<'a> Run<'a> {
         other: &Run,
         difference: Estimate,
         counts: impl Fn(&Trial) -> bool,
-    ) -> Option<Estimate> {
-        if self.is(other) {
-            return None;
-        }
+    ) -> Estimate {
         let (ours, theirs) = (&self.trials.rows, &other.trials.rows);
         let value = |trial: &Trial| counts(trial).then(|| time(trial));
         let shared = ours.len().min(theirs.len());
@@ -256,10 +258,10 @@ impl<'a> Run<'a> {
             let gap = |trial: &Trial| {
                 Some(value(trial)? - value(theirs.get(trial.episode - ours[0].episode)?)?)
             };
-            return Some(difference.with_luck(self.trials.solver_luck(self.solves(), shared, gap)));
+            return difference.with_luck(self.trials.solver_luck(self.solves(), shared, gap));
         }
         let luck = |run: &Run| run.trials.solver_luck(run.solves(), shared, value);
-        Some(difference.with_luck(luck(self)).with_luck(luck(other)))
+        difference.with_luck(luck(self)).with_luck(luck(other))
     }
 
     /// A line in the policy's colour.

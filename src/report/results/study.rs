@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::{
     excerpt::Excerpt,
-    run::{Clock, Run},
+    run::{Clock, Model, Run},
     typical::{MAX_POLICIES, Typical},
     words::{listed, plume_title},
 };
@@ -18,6 +18,7 @@ use crate::{
         table::Entry,
         theme::distinct,
     },
+    stages::search::OPENING_PREFIX,
 };
 
 /// Has at least one case.
@@ -179,24 +180,39 @@ impl<'a> Case<'a> {
         if smallest.len() > 1 { smallest } else { runs }
     }
 
-    /// The featured searches, with a policy that ran with and without the guard only once, as the
-    /// study first lists it.
+    /// The peers, with a policy that ran with and without the guard only once, as the study first
+    /// lists it.
     pub fn contenders(&self) -> Vec<&Run<'a>> {
-        let featured = self.featured();
-        let listed = self.runs.iter().filter(|run| featured.iter().any(|other| other.is(run)));
+        let peers = self.peers();
+        let listed = self.runs.iter().filter(|run| peers.iter().any(|other| other.is(run)));
         let mut runs = distinct(listed, |run| &run.search.policy);
         runs.sort_by(|a, b| a.rank(b));
         runs
     }
 
-    /// As many of those as can be read together.
+    /// As many of those as can be read together. Of two with one opening, only the better is drawn.
     pub fn leaders(&self) -> Vec<&Run<'a>> {
-        self.contenders().into_iter().take(MAX_POLICIES).collect()
+        let runs = distinct(self.contenders(), |run| run.search.policy.replace(OPENING_PREFIX, ""));
+        runs.into_iter().take(MAX_POLICIES).collect()
     }
 
     /// The episode that pictures and the replay show.
     pub fn typical(&self) -> Option<Typical<'_>> {
         Typical::among(self.leaders())
+    }
+
+    /// The search with the starts and the searchers of `run`, but this model.
+    pub fn twin(&self, run: &Run, model: Model) -> Option<&Run<'a>> {
+        self.runs.iter().find(|other| {
+            other.shares_starts(run)
+                && other.searchers() == run.searchers()
+                && other.model() == model
+        })
+    }
+
+    /// Its twin that has no memory.
+    pub fn unaware_twin(&self, run: &Run) -> Option<&Run<'a>> {
+        self.twin(run, Model { history: 0, ..run.model() })
     }
 
     /// The best heuristic with the starts, the model and the team size of `run`.

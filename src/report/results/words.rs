@@ -52,6 +52,11 @@ pub(super) fn plume_title(style: &Style, problem: &Problem) -> String {
     listed([problem.model.clone(), problem.label.clone().or(wind)])
 }
 
+/// The levels that these multiples of the threshold make, if they add any to none and a hit.
+pub(crate) fn levels_in_words(ratios: &[f64]) -> Option<String> {
+    (!ratios.is_empty()).then(|| format!("{} levels", ratios.len() + 2))
+}
+
 pub(crate) fn listed(parts: impl IntoIterator<Item = Option<String>>) -> String {
     let parts: Vec<String> = parts.into_iter().flatten().filter(|part| !part.is_empty()).collect();
     parts.join(", ")

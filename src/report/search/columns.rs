@@ -76,6 +76,10 @@ pub(super) const OVER_BASELINE: Column =
 pub(super) const OVER_BASELINE_IN_SUCCESSES: Column = Column::new("difference", "", |case, run| {
     interval(case.baseline(run).and_then(|best| run.less(best, Failures::LeftOut)))
 });
+pub(super) const OVER_UNAWARE: Column =
+    Column::new("aware_difference_capped", "Capped mean less unaware", |case, run| {
+        interval(case.unaware_twin(run).and_then(|twin| run.less(twin, Failures::Counted)))
+    });
 
 pub(super) fn interval(estimate: Option<Estimate>) -> Entry {
     estimate.map_or(Entry::Missing, |Estimate { mean, low, high, .. }| Entry::Interval {

@@ -101,10 +101,9 @@ pub(super) fn against_emission(study: &Study) -> Figure {
     let law = cases.first().map(|&((_, law), _)| law);
     cases.retain(|&((_, own), _)| Some(own) == law);
     cases.sort_by(|((a, _), _), ((b, _), _)| a.total_cmp(b));
-    let gives_up = |run: &Run| {
-        let mut all = cases.iter().flat_map(|(_, case)| case.contenders());
-        run.is_heuristic() && all.any(|other| other.name == run.name && other.fails_often())
-    };
+    let all = cases.iter().flat_map(|(_, case)| case.contenders());
+    let failing: Vec<&Run> = all.filter(|run| run.is_heuristic() && run.fails_often()).collect();
+    let gives_up = |run: &Run| failing.iter().any(|other| other.name == run.name);
     let mut groups = Vec::new();
     for ((rate, _), case) in cases.iter().filter(|_| cases.len() > 1) {
         let runs = case.contenders().into_iter().filter(|run| !gives_up(run));

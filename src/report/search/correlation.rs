@@ -1,66 +1,24 @@
 //! Correlations between hits: how strong they are, what they cost, and why.
 
-use ndarray::{Axis as Dimension, Zip};
-
-use super::{columns::CAPPED_MEANING, convergence, effects, history, sweeps::Sweep};
+use super::{alpha, columns::CAPPED_MEANING, convergence, effects, history, sweeps::Sweep};
 use crate::{
-    geometry::{AXIS_NAMES, Move},
-    likelihood::Tables,
     quantiles::quantile,
     report::{
         manifest::Search,
-        number::significant,
-        plot::{Axis, Figure, Ramp},
+        plot::Figure,
         results::{Case, Run, Study, time},
         section::Section,
-        space::Field,
     },
 };
 
-/// A conditional probability from fewer samples is mostly noise.
-const LEAST_SAMPLES: f64 = 20.0;
-
 pub(super) fn section(study: &Study) -> Section {
     let mut section = Section::new("Correlations");
-    let case = study.main();
-    if let Some(tables) = &case.tables {
-        section.figure(alpha_maps(case, tables));
-    }
+    alpha::add(&mut section, study);
     history::add(&mut section, study);
     add_sweep(&mut section, study, &ALPHA);
     add_sweep(&mut section, study, &FLOW_TIME);
     convergence::add(&mut section, study);
     section
-}
-
-fn alpha_maps(case: &Case, tables: &Tables) -> Figure {
-    let (scene, axis) = (case.scene(), Axis::linear("$α$").range(0.0, 2.0));
-    let panels = |step: &Move| {
-        let alpha = tables.alpha.value.index_axis(Dimension(0), step.index());
-        let after_hit = tables.hit_given_counts.samples.index_axis(Dimension(0), 1);
-        let trusted = Zip::from(alpha).and(after_hit.index_axis(Dimension(0), step.index()));
-        let trusted =
-            trusted.map_collect(|&alpha, &n| if n >= LEAST_SAMPLES { alpha } else { f64::NAN });
-        let title = format!(
-            "Move {}${}$",
-            if step.is_forward() { '+' } else { '−' },
-            AXIS_NAMES[step.axis()]
-        );
-        scene.panels(&title, &Field::new(trusted.view(), tables.source_cell), &axis)
-    };
-    let caption = format!(
-        "$α$ = log Pr(hit | a hit, then the move) / log Pr(hit){}, at the position after the move, \
-         at a lag of {} (frames). Hits are correlated where $α$ < 1 and anticorrelated where $α$ > 1. \
-         Cells with fewer than {LEAST_SAMPLES} samples, or with no second hit, have no data.{}",
-        case.aside(),
-        significant(tables.lag, 3),
-        scene.about_slices()
-    );
-    let panels = Move::ALL[..2 * scene.axes].iter().flat_map(panels).collect();
-    scene
-        .figure("alpha", caption, panels)
-        .colour_bar(axis, Ramp::Diverging)
-        .listed_as("Maps of $α$")
 }
 
 struct Setting {

@@ -1,8 +1,8 @@
 //! What one change does to the same searchers on the same starts.
 
 use super::columns::{
-    CAPPED, CAPPED_MEANING, Column, EPISODES, FAILS_OFTEN, FAILURES, POLICY, Row, failure_note,
-    interval, tabulate,
+    CAPPED, CAPPED_MEANING, Column, EPISODES, FAILS_OFTEN, FAILURES, OVER_UNAWARE, POLICY, Row,
+    failure_note, interval, tabulate,
 };
 use crate::{
     episodes::{Failures, Trial},
@@ -26,22 +26,18 @@ pub(super) fn of_sweep(
     points.sort_by(|(x, a), (y, b)| {
         (a.searchers(), a.history()).cmp(&(b.searchers(), b.history())).then(x.total_cmp(y))
     });
-    let twin = |value: f64, run: &Run, model: Model| {
-        let is_twin = |&&(own, other): &&(f64, &Run)| {
-            own == value && other.searchers() == run.searchers() && other.model() == model
+    let unchanged = |run: &Run| {
+        let is_twin = |&&(value, other): &&(f64, &Run)| {
+            value == 1.0 && (other.searchers(), other.model()) == (run.searchers(), run.model())
         };
         points.iter().find(is_twin).map(|&(_, twin)| twin)
     };
     let change = |least: usize| {
         points.iter().map(move |&(_, run)| {
             let chosen = |trial: &Trial| trial.start.manhattan() >= least;
-            interval(twin(1.0, run, run.model()).and_then(|plain| run.less_among(plain, chosen)))
+            interval(unchanged(run).and_then(|plain| run.less_among(plain, chosen)))
         })
     };
-    let awareness = points.iter().map(|&(value, run)| {
-        let unaware = twin(value, run, Model { history: 0, ..run.model() });
-        interval(unaware.and_then(|unaware| run.less(unaware, Failures::Counted)))
-    });
     let entries = |column: Column| points.iter().map(move |(_, run)| (column.entry)(case, run));
     let caption = format!(
         "What {symbol} does to the capped mean{}, in moves. Far starts are {far} cells away or \
@@ -57,7 +53,7 @@ pub(super) fn of_sweep(
         .column(CAPPED.key, CAPPED.label, entries(CAPPED))
         .column("change", &format!("Less that at {symbol} = 1"), change(0))
         .column("change_from_afar", "The same for far starts", change(far))
-        .column("aware_difference_capped", "Less unaware", awareness)
+        .column(OVER_UNAWARE.key, "Less unaware", entries(OVER_UNAWARE))
         .column(FAILS_OFTEN.key, "", entries(FAILS_OFTEN))
 }
 
@@ -99,11 +95,5 @@ fn simpler<'a>(case: &'a Case, run: &Run) -> Option<&'a Run<'a>> {
         Model { fitted: false, ..own },
         Model { history: 0, ..own },
     ];
-    models.into_iter().filter(|&model| model != own).find_map(|model| {
-        case.runs.iter().find(|other| {
-            other.shares_starts(run)
-                && other.searchers() == run.searchers()
-                && other.model() == model
-        })
-    })
+    models.into_iter().filter(|&model| model != own).find_map(|model| case.twin(run, model))
 }

@@ -102,9 +102,10 @@ fn lead(best: &Run, rival: &Run, runs: &[&Run]) -> String {
         format!("{saved} fewer than the best heuristic, {}{surely}, and ", quoted(run))
     });
     format!(
-        "That is {}{} moves ({}) fewer than the next policy, {}; {verdict}.",
+        "That is {}{} {} ({}) fewer than the next policy, {}; {verdict}.",
         heuristic.unwrap_or_default(),
         moves(mean),
+        if moves(mean) == "1" { "move" } else { "moves" },
         percent(mean / rival.capped_mean()),
         quoted(rival)
     )

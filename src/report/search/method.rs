@@ -6,6 +6,7 @@ use crate::report::{
     section::Section,
     theme::distinct,
 };
+use crate::stages::search::OPENING_PREFIX;
 
 const TIMES: &str = "$T$ is the number of moves from the start to the source, and the excess is $T$ less \
     the starting Manhattan distance. Unless a caption says otherwise, a search starts at a hit, \
@@ -51,9 +52,18 @@ fn solved(study: &Study) -> Option<String> {
         &run.search.policy
     });
     let describe = |run: &&Run| {
+        let (policy, label) = (&run.search.policy, |policy: &str| study.style().label(policy));
+        if let Some(whole) = policy.strip_prefix(OPENING_PREFIX) {
+            return format!(
+                "“{}” follows the path that “{}” planned from the start to the next hit, and then \
+                 space-aware infotaxis",
+                label(policy),
+                label(whole)
+            );
+        }
         let chosen = study.manifest.settings["solve"]["solver"].as_str();
-        let solver = chosen.filter(|_| run.search.policy == "solved").unwrap_or(&run.search.policy);
-        format!("“{}” comes from the {solver} solver", study.style().label(&run.search.policy))
+        let solver = chosen.filter(|_| policy == "solved").unwrap_or(policy);
+        format!("“{}” comes from the {solver} solver", label(policy))
     };
     (!runs.is_empty()).then(|| {
         format!(

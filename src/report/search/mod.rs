@@ -1,5 +1,6 @@
 //! The sections of a search study. Each figure appears if the study holds what it needs.
 
+mod alpha;
 mod arrival;
 mod bounds;
 mod columns;

@@ -4,7 +4,7 @@ use super::columns::*;
 use crate::{
     episodes::Failures,
     report::{
-        results::{Case, Model, Run, Study},
+        results::{Case, Study},
         section::Section,
         table::{Entry, Table},
     },
@@ -97,10 +97,10 @@ const RESULTS: &[Column] = &[
     }),
     OVER_BASELINE,
     OVER_BASELINE_IN_SUCCESSES,
-    Column::new("aware_difference_capped", "Capped mean less unaware", |case, run| {
-        over_unaware(case, run, Failures::Counted)
+    OVER_UNAWARE,
+    Column::new("aware_difference", "", |case, run| {
+        interval(case.unaware_twin(run).and_then(|twin| run.less(twin, Failures::LeftOut)))
     }),
-    Column::new("aware_difference", "", |case, run| over_unaware(case, run, Failures::LeftOut)),
 ];
 
 pub(super) fn section(study: &Study) -> Section {
@@ -135,13 +135,4 @@ fn number(value: Option<f64>) -> Entry {
 
 fn positive(value: f64) -> Entry {
     number(Some(value).filter(|&value| value > 0.0))
-}
-
-fn over_unaware(case: &Case, run: &Run, failures: Failures) -> Entry {
-    let twin = case.runs.iter().find(|other| {
-        other.shares_starts(run)
-            && other.searchers() == run.searchers()
-            && other.model() == Model { history: 0, ..run.model() }
-    });
-    interval(twin.and_then(|twin| run.less(twin, failures)))
 }

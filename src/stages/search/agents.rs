@@ -76,6 +76,12 @@ fn rule<'m>(
             let values = Heuristic::value_function(name).ok_or_else(cannot)?;
             (Rule::Solved(Arc::new(Lookahead::new(values, depth, model)?)), None)
         }
+        (None, PolicySource::OpeningOf(path)) => {
+            let policy = formats::policy::load(path)?;
+            let planner =
+                policy.opening_alone((model, depth), &path.display().to_string(), monitor)?;
+            (Rule::Solved(planner), Some(policy.discount()))
+        }
         (None, PolicySource::File(path)) => {
             ensure_usage!(
                 name.contains(['.', '/']) || Path::new(path).exists(),

@@ -9,7 +9,7 @@ mod selection;
 mod settings;
 
 pub(crate) use inputs::{HeldPolicy, Inputs};
-pub(crate) use policy_name::{PolicyName, PolicySource};
+pub(crate) use policy_name::{OPENING_PREFIX, PolicyName, PolicySource};
 pub(crate) use run::{Searched, TraceRequest, run, search, trace, traces_beside};
 pub(crate) use scene::stepper;
 pub(crate) use settings::SearchSettings;

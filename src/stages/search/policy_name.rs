@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::{policies::Heuristic, settings::FlagValue};
 
 const GUARD_PREFIXES: [(&str, bool); 2] = [("guarded:", true), ("unguarded:", false)];
+/// Before a solved policy, it leaves all but the opening to space-aware infotaxis.
+pub(crate) const OPENING_PREFIX: &str = "opening:";
 
 /// A heuristic or a file, after `guarded:` or `unguarded:` if it has a say in that.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,13 +25,14 @@ pub(crate) struct PolicyName {
 pub(crate) enum PolicySource {
     Heuristic(String),
     File(PathBuf),
+    OpeningOf(PathBuf),
 }
 
 impl PolicyName {
     pub fn file(&self) -> Option<&Path> {
         match &self.source {
             PolicySource::Heuristic(_) => None,
-            PolicySource::File(path) => Some(path),
+            PolicySource::File(path) | PolicySource::OpeningOf(path) => Some(path),
         }
     }
 }
@@ -38,9 +41,10 @@ impl From<&str> for PolicyName {
     fn from(text: &str) -> Self {
         let prefixed = |(prefix, guard)| Some((Some(guard), text.strip_prefix(prefix)?));
         let (guard, name) = GUARD_PREFIXES.into_iter().find_map(prefixed).unwrap_or((None, text));
-        let source = match Heuristic::claims(name) {
-            true => PolicySource::Heuristic(name.into()),
-            false => PolicySource::File(name.into()),
+        let source = match name.strip_prefix(OPENING_PREFIX) {
+            Some(path) => PolicySource::OpeningOf(path.into()),
+            None if Heuristic::claims(name) => PolicySource::Heuristic(name.into()),
+            None => PolicySource::File(name.into()),
         };
         Self { guard, source }
     }
@@ -63,6 +67,7 @@ impl fmt::Display for PolicySource {
         match self {
             Self::Heuristic(name) => name.fmt(f),
             Self::File(path) => path.display().fmt(f),
+            Self::OpeningOf(path) => write!(f, "{OPENING_PREFIX}{}", path.display()),
         }
     }
 }
