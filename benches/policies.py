@@ -16,6 +16,8 @@ import numpy as np
 from measure import measure
 
 Search = Sequence[object]
+# An opening would hide what lookahead and rounding do to the vectors.
+VECTORS_ALONE = ["--discount", "auto", "--no-opening"]
 
 
 class Bench:
@@ -55,13 +57,13 @@ class Bench:
     def lookahead(self, seconds: int) -> None:
         for heuristic in ["guarded:infotaxis", "guarded:space-aware"]:
             self.race(*([heuristic, "--lookahead", depth] for depth in [1, 2, 3]))
-        vectors = self.solve("vectors", "--discount", "auto", "--time", seconds)
+        vectors = self.solve("vectors", *VECTORS_ALONE, "--time", seconds)
         self.race([vectors], [vectors, "--lookahead", 1])
         network = self.solve("network", "--solver", "network", "--time", seconds)
         self.race([network], [network, "--lookahead", 2])
 
     def rounding(self, iterations: int) -> None:
-        flags = ["--discount", "auto", "--iterations", iterations]
+        flags = [*VECTORS_ALONE, "--iterations", iterations]
         self.race([self.solve("exact", *flags, "--exact")], [self.solve("rounded", *flags)])
 
 

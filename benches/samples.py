@@ -1,11 +1,11 @@
 """Measures the independent samples that a simulation gives in a second, with and without slabs
-at several angles, more sources and more tracers.
+at several angles and more sources.
 
 Usage: python benches/samples.py target/release/plumetrace MOVIE THRESHOLD
 
 MOVIE is the strongest wind's movie of pipelines/turbulence.toml. The plain set-up is its first
 slab of 16 sources. A cell's samples are p(1 − p) over the variance of p, which the scatter between
-20 blocks of frames gives. The two set-ups are timed in short runs, from the end of their spin-ups.
+20 blocks of frames gives. The set-ups are timed in short runs, from the end of their spin-ups.
 """
 
 import argparse
@@ -18,7 +18,8 @@ import numpy as np
 from measure import measure
 
 STUDY = Path(__file__).parents[1] / "pipelines" / "turbulence.toml"
-PLAIN = {"sources": 16, "slab_angles": 1, "emission": [15, 25, 60, 150, 250]}
+PLAIN = {"sources": 16, "slab_angles": 1}
+FEWER_TRACERS = {"emission": [15, 25, 60, 150, 250]}
 BLOCKS = 20
 TIMED_FRAMES = 15
 
@@ -62,10 +63,13 @@ def main() -> None:
     low, middle, high = np.quantile(gains, [0.1, 0.5, 0.9])
     print(f"{middle:.1f} times the samples in the median of {seen.sum()} cells,", end=" ")
     print(f"and {low:.1f} to {high:.1f} in 80% of them", flush=True)
-    before, after = (seconds_a_frame(arguments.binary, each) for each in [ours | PLAIN, ours])
-    print(
-        f"{after:.2f} s a frame against {before:.2f}: {middle * before / after:.1f} times a second"
-    )
+    seconds = seconds_a_frame(arguments.binary, ours)
+    for name, settings in [("as many", PLAIN), ("fewer", PLAIN | FEWER_TRACERS)]:
+        plain_seconds = seconds_a_frame(arguments.binary, ours | settings)
+        print(
+            f"{seconds:.2f} s a frame against {plain_seconds:.2f} with {name} tracers from each "
+            f"source: {middle * plain_seconds / seconds:.1f} times the samples in a second"
+        )
 
 
 if __name__ == "__main__":

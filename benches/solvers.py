@@ -65,7 +65,8 @@ def small(binary: Path, folder: Path, pomdpsol: Path, policy: Path) -> None:
 
 def bounds(binary: Path, seconds: float, policy: Path) -> None:
     for problem in PROBLEMS:
-        run = measure(binary, "solve", problem, "--time", seconds, "-o", policy)
+        # The bounds are those of the vectors alone.
+        run = measure(binary, "solve", problem, "--time", seconds, "--no-opening", "-o", policy)
         episodes = ["--first-hit", 1, "--episodes", 10_000]
         earned = measure(binary, "search", problem, "--policy", policy, *episodes).summary
         print(

@@ -32,6 +32,8 @@ SMALL = {
 # Whether a table has these depends on its results.
 OPTIONAL = {
     "alpha.csv": {"value"},
+    "alpha-by-threshold.csv": {"value"},
+    "alpha-summary.csv": {"median_alpha", "correlated", "anticorrelated"},
     "arrival-times.csv": {"episodes"},
     "margins.csv": {"published_margin_percent"},
     "steps-to-cover.csv": {"worst_over_median"},

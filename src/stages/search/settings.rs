@@ -31,8 +31,8 @@ settings! {
     #[serde(default, deny_unknown_fields)]
     pub(crate) struct SearchSettings {
         pub model: ModelSettings,
-        /// A solved policy's file, opening:FILE, or infotaxis, space-aware, cast-and-surge, qmdp, thompson,
-        /// most-likely-state, voting, mean-distance, greedy, random, p-over-d or blend:W
+        /// A solved policy's file, opening:FILE, or infotaxis, space-aware, cast-and-surge, qmdp,
+        /// thompson, most-likely-state, voting, mean-distance, greedy, random, p-over-d or blend:W
         pub policy: Option<PolicyName> => value("NAME|FILE").required_unless("team"),
         /// The policies of up to 32 searchers that share one belief
         pub team: Vec<PolicyName> => value("P,P,…").commas().conflicts("policy"),
