@@ -103,7 +103,8 @@ def main() -> None:
     # The controller knows no arena, so the margin keeps the arena's walls outside the tank's.
     policy = as_policy(chances, arguments.episodes)
     describe("controller", pt.search(hit, policy=policy, margin=47, **race))
-    solved = pt.solve(hit, iterations=arguments.iterations, discount=0.998, **PROTOCOL)
+    solving = {"iterations": arguments.iterations, "discount": 0.998, "no_opening": True}
+    solved = pt.solve(hit, **solving, **PROTOCOL)
     describe("solved", pt.search(hit, policy=solved, **race))
     describe("space-aware", pt.search(hit, policy="space-aware", guard=True, **race))
 

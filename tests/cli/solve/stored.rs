@@ -58,3 +58,14 @@ fn a_stored_network_and_stored_rounded_vectors_search_as_they_did() {
     let resume = "solve isotropic-19 --resume policy-2-rounded.h5 --iterations 0 -o p.h5";
     assert!((number(&sandbox.json(resume)["lower_bound"]) - 0.791561).abs() < 1e-5);
 }
+
+#[test]
+fn a_third_version_policy_keeps_its_opening() {
+    let (sandbox, model) = (with_stored(&["policy-3.h5"]), "isotropic:n=1,lambda=2,rate=0.1");
+    let resume = format!("solve {model} --resume policy-3.h5 --iterations 0 --discount 0.99");
+    assert_eq!(sandbox.json(&format!("{resume} -o p.h5"))["opening_moves"], 86);
+    // Space-aware infotaxis alone takes 8.42.
+    let search = format!("search {model} --policy opening:policy-3.h5 --episodes 20000");
+    let time = number(&sandbox.json(&search)["mean_time_capped"]);
+    assert!((time - 8.28).abs() < 0.05, "{time}");
+}
