@@ -81,10 +81,10 @@ impl VelocityField {
         let (points, mut velocity) = (self.points(), [0.0; 4]);
         for (load, weights) in z.weights.chunks(POINTS_PER_LOAD).enumerate() {
             let mut column = Real::splat(simd, 0.0);
-            for i in 0..WIDTH {
+            for (i, plane_start) in planes.iter().enumerate() {
                 let mut plane = Real::splat(simd, 0.0);
-                for j in 0..WIDTH {
-                    let first = planes[i] + rows[j] + load * POINTS_PER_LOAD;
+                for (j, row_start) in rows.iter().enumerate() {
+                    let first = plane_start + row_start + load * POINTS_PER_LOAD;
                     debug_assert!(first + POINTS_PER_LOAD <= points.len());
                     // SAFETY: `starts` keeps to the grid, and rows go on for the widest stencil.
                     let neighbours =

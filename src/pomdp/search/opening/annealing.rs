@@ -4,7 +4,7 @@
 //! then goes forward with the belief, and tries small changes that rejoin the path. Each is priced
 //! by one pass over the belief for each of its moves.
 
-use std::{ops::Range, rc::Rc};
+use std::{iter::repeat_n, ops::Range, rc::Rc};
 
 use rand::RngExt;
 
@@ -93,7 +93,7 @@ impl<'s, 'm> Sweep<'s, 'm> {
         let stages = stages.filter_map(|(time, stage)| middles.next_if_eq(&time).map(|_| stage));
         let tables = spell.hit_costs(stages).into_iter().zip(&stretches);
         let tables: Vec<_> =
-            tables.flat_map(|(table, moves)| vec![Rc::new(table); moves.len()]).collect();
+            tables.flat_map(|(table, moves)| repeat_n(Rc::new(table), moves.len())).collect();
 
         let mut beyond = spell.first.mass().clone();
         beyond.cells_mut().fill(spell.horizon() as f32);
