@@ -1,6 +1,10 @@
 //! Plans the searches of all the study's sweeps, and the policies and traces that they need.
 
-use std::{num::NonZeroUsize, path::Path};
+use std::{
+    collections::{BTreeMap, HashSet},
+    num::NonZeroUsize,
+    path::Path,
+};
 
 use anyhow::{Context, Result};
 
@@ -22,7 +26,7 @@ use crate::{
     report,
     stages::{
         model::ModelSettings,
-        search::{Inputs, SearchSettings, stepper},
+        search::{Inputs, OPENING_PREFIX, SearchSettings, stepper},
     },
     usage::{ensure_usage, suggestion},
 };
@@ -248,10 +252,7 @@ impl<'a> Searches<'a> {
         let is_drawn = |one: &&Planned| {
             first.is_some_and(|first| first.point.differs_only_in_team(&one.point))
         };
-        let mut policies = std::collections::HashSet::new();
-        let shown =
-            planned.iter().filter(is_drawn).filter(|one| policies.insert(&one.entry.policy));
-        let rivals: Vec<_> = shown.map(|one| one.trials.clone()).collect();
+        let rivals = rivals(planned.iter().filter(is_drawn).collect());
         let mut entries = Vec::new();
         for one in &planned {
             let mut entry = one.entry.clone();
@@ -275,6 +276,22 @@ impl<'a> Searches<'a> {
             (point.trained_on != point.tested_on).then(|| format!("trained on {trained}"));
         labelled([tested, policy, &point.conditions_label(), &crossed.unwrap_or_default()])
     }
+}
+
+/// The trials that the report may draw together: those of the smallest team if it has rivals, with
+/// a policy and its opening in one group.
+fn rivals(mut drawn: Vec<&Planned>) -> Vec<Vec<Input>> {
+    let least = drawn.iter().map(|one| one.point.team.len()).min();
+    let is_smallest = |one: &&Planned| Some(one.point.team.len()) == least;
+    if drawn.iter().copied().filter(is_smallest).count() > 1 {
+        drawn.retain(is_smallest);
+    }
+    let (mut policies, mut groups) = (HashSet::new(), BTreeMap::<_, Vec<_>>::new());
+    for one in drawn.into_iter().filter(|one| policies.insert(&one.entry.policy)) {
+        let whole = one.entry.policy.replace(OPENING_PREFIX, "");
+        groups.entry(whole).or_default().push(one.trials.clone());
+    }
+    groups.into_values().collect()
 }
 
 /// The tables of a searcher with a memory have the lag of its flow time. `hit` has no lag.

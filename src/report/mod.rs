@@ -29,5 +29,5 @@ pub(crate) use folder::{publish, render};
 pub(crate) use image::MeanImage;
 pub(crate) use manifest::{Manifest, Problem, Protocol, Search, StoredMovie};
 pub(crate) use replay::{AnimationSettings, animation};
-pub(crate) use results::{levels_in_words, read_traces, typical_episode};
+pub(crate) use results::{episode_to_trace, levels_in_words, read_traces};
 pub(crate) use style::Style;

@@ -11,7 +11,7 @@ use crate::{
     formats::{traces, trials},
     monitor::Monitor,
     pipeline::{input::Input, job::Task},
-    report::typical_episode,
+    report::episode_to_trace,
     shard::Shard,
     stages::search::{TraceRequest, trace},
     store::Provenance,
@@ -28,8 +28,8 @@ const CELLS_PER_STEP_WITHOUT_HITS: u64 = 6;
 pub struct Trace {
     /// One for each solve that ran a share of the episodes.
     pub searches: Vec<Search>,
-    /// The trials of all that are drawn together. The episode is typical of them.
-    pub rivals: Vec<Input>,
+    /// Groups of trials, of which the best are drawn together. The episode is typical of those.
+    pub rivals: Vec<Vec<Input>>,
     #[serde(skip)]
     pub cells: u64,
 }
@@ -43,13 +43,15 @@ impl Task for Trace {
     const KIND: &'static str = "trace";
 
     fn inputs(&self) -> Vec<&Input> {
-        self.searches.iter().flat_map(Task::inputs).chain(&self.rivals).collect()
+        self.searches.iter().flat_map(Task::inputs).chain(self.rivals.iter().flatten()).collect()
     }
 
     fn run(&self, folder: &Path, monitor: &Monitor) -> Result<Value> {
-        let rivals = self.rivals.iter().map(|file| Ok(trials::load(file.path())?.0));
-        let rivals = rivals.collect::<Result<Vec<_>>>()?;
-        let episode = typical_episode(&Vec::from_iter(&rivals)).unwrap_or(0);
+        let load = |group: &Vec<Input>| -> Result<Vec<_>> {
+            group.iter().map(|file| Ok(trials::load(file.path())?.0)).collect()
+        };
+        let rivals = self.rivals.iter().map(load).collect::<Result<Vec<_>>>()?;
+        let episode = episode_to_trace(&rivals).unwrap_or(0);
         let steps = (self.cells / CELLS_PER_STEP_WITHOUT_HITS).clamp(300, 2000) as usize;
         let ran_it = |&(index, search): &(usize, &Search)| {
             episode

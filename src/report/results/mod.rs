@@ -19,6 +19,6 @@ pub(super) use run::{
 };
 pub(super) use study::{Case, Study};
 pub(super) use typical::Typical;
-pub(crate) use typical::typical_episode;
+pub(crate) use typical::episode_to_trace;
 pub(crate) use words::levels_in_words;
 pub(super) use words::{conditions, listed};

@@ -18,8 +18,14 @@ pub(crate) struct Typical<'a> {
     in_order: bool,
 }
 
-/// The episode to trace for searches on the same starts. It is typical of the four best.
-pub(crate) fn typical_episode(searches: &[&Trials]) -> Option<usize> {
+/// The typical episode of searches on the same starts, with only the best of each group.
+pub(crate) fn episode_to_trace(groups: &[Vec<Trials>]) -> Option<usize> {
+    let by_mean = |a: &&Trials, b: &&Trials| capped_mean(a).total_cmp(&capped_mean(b));
+    typical_episode(&Vec::from_iter(groups.iter().filter_map(|group| group.iter().min_by(by_mean))))
+}
+
+/// It is typical of the four best.
+fn typical_episode(searches: &[&Trials]) -> Option<usize> {
     let mut searches = searches.to_vec();
     searches.sort_by(|a, b| capped_mean(a).total_cmp(&capped_mean(b)));
     searches.truncate(MAX_POLICIES);

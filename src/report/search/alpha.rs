@@ -23,6 +23,8 @@ use crate::{
 const LEAST_PAIRS: f64 = 5.0;
 /// A cell pools its counts with cells at most this far away along each axis.
 const WIDEST_POOL: usize = 4;
+/// No pair at all counts as this many, since it would give an infinite α.
+const LEAST_SEEN: f64 = 0.5;
 const HIGHEST: f64 = 2.0;
 
 pub(super) fn add(section: &mut Section, study: &Study) {
@@ -109,11 +111,9 @@ impl Pairs {
             };
             let is_enough = |&reach: &usize| pooled(&self.expected, reach) >= LEAST_PAIRS;
             (0..=WIDEST_POOL).filter(|_| own > 0.0).find(is_enough).map_or(f64::NAN, |reach| {
-                let log_share =
-                    |hits| (pooled(hits, reach) / pooled(&self.tried.values, reach)).ln();
-                let alpha = log_share(&self.seen) / log_share(&self.expected);
-                // No second hit at all gives infinity.
-                if alpha.is_infinite() { HIGHEST } else { alpha }
+                let tried = pooled(&self.tried.values, reach);
+                let seen = pooled(&self.seen, reach).max(LEAST_SEEN);
+                (seen / tried).ln() / (pooled(&self.expected, reach) / tried).ln()
             })
         });
         Field { values, ..self.tried }

@@ -9,6 +9,7 @@ use crate::{
         section::Section,
         theme::distinct,
     },
+    stages::search::OPENING_PREFIX,
     store::table::{Columns, DataFrame},
 };
 
@@ -31,7 +32,8 @@ pub(super) fn section(study: &Study) -> Result<Section> {
     ));
     let caption = "The mean time of the network's latest training episodes (solid), which include \
                    random moves, and the time that it predicts at the start (dashed). Neither is a \
-                   bound. Heuristics steer the first episodes.";
+                   bound. Heuristics steer the first episodes. Short ones end first, so the solid line \
+                   starts low.";
     section.figure(Figure::new(
         "learning",
         caption,
@@ -42,7 +44,10 @@ pub(super) fn section(study: &Study) -> Result<Section> {
 
 fn panel(case: &Case, columns: Curves, axis: Axis) -> Result<Option<Panel>> {
     let mut curves = Vec::new();
-    for run in distinct(case.featured(), |run: &&Run| &run.search.solution) {
+    let mut runs = case.featured();
+    // Bounds belong to the whole policy, and not to its opening.
+    runs.sort_by_key(|run| run.search.policy.contains(OPENING_PREFIX));
+    for run in distinct(runs, |run: &&Run| &run.search.solution) {
         let has_them = |history: &&DataFrame| history.column(columns[0].0).is_ok();
         let Some(history) = run.bounds.as_ref().filter(has_them) else { continue };
         let seconds = history.numbers("seconds")?;

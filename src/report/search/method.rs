@@ -70,7 +70,7 @@ fn solved(study: &Study) -> Option<String> {
             "A solved policy is computed before the search, by treating it as a partially \
              observable Markov decision process with the searcher's likelihood. It approximates \
              the optimal policy for that model, where a heuristic follows a fixed rule. Here {}.",
-            runs.iter().map(describe).collect::<Vec<_>>().join(", and ")
+            runs.iter().map(describe).collect::<Vec<_>>().join("; ")
         )
     })
 }

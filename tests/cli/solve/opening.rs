@@ -36,7 +36,8 @@ fn a_study_races_an_opening_from_the_same_solve() {
     let sandbox = Sandbox::new();
     let study = format!(
         "[model]\nname = '{MODEL}'\n[solve]\niterations = 6\ndiscount = 'auto'\n\
-         [search]\npolicy = ['solved', 'opening:solved']\nepisodes = 50"
+         [search]\npolicy = ['solved', 'opening:solved', 'space-aware', 'infotaxis', 'random']\n\
+         episodes = 50\nmax_time = 300"
     );
     fs::write(sandbox.path("study.toml"), study).unwrap();
     let plan = sandbox.json("run study.toml --out out --dry-run");
@@ -45,4 +46,9 @@ fn a_study_races_an_opening_from_the_same_solve() {
     assert_eq!(warnings(&sandbox, "run study.toml --out out").matches("has no opening").count(), 0);
     let table = fs::read_to_string(sandbox.path("out/report/arrival-times.csv")).unwrap();
     assert!(table.contains("\nopening:solved,") && table.contains("\nsolved,"), "{table}");
+    // The traces must be of the episode that is typical of the policies drawn.
+    let page = fs::read_to_string(sandbox.path("out/report/index.html")).unwrap();
+    assert!(page.contains("of 50 candidates"));
+    let bounds = fs::read_to_string(sandbox.path("out/report/bounds.csv")).unwrap();
+    assert!(bounds.contains("solved, lower") && !bounds.contains("opening"));
 }
