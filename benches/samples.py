@@ -21,19 +21,19 @@ STUDY = Path(__file__).parents[1] / "pipelines" / "turbulence.toml"
 PLAIN = {"sources": 16, "slab_angles": 1}
 FEWER_TRACERS = {"emission": [15, 25, 60, 150, 250]}
 BLOCKS = 20
-TIMED_FRAMES = 15
+TIMED_FRAMES = 40
 
 
 def seconds_a_frame(binary: Path, settings: dict[str, object]) -> float:
     flags = []
-    short = {"spin_up": 6, "plume_spin_up": 44, "checkpoint_every": TIMED_FRAMES, "frames": None}
+    short = {"spin_up": 6, "plume_spin_up": 44, "checkpoint_every": 100, "frames": None}
     for key, value in (settings | short).items():
         text = ",".join(map(str, value)) if isinstance(value, list) else value
         flags += [f"--{key.replace('_', '-')}={text}"] * (value is not None)
     with tempfile.TemporaryDirectory() as folder:
         run = ["simulate", *flags, "-o", folder, "--frames"]
-        measure(binary, *run, TIMED_FRAMES)
-        return measure(binary, *run, 2 * TIMED_FRAMES).seconds / TIMED_FRAMES
+        measure(binary, *run, 2)
+        return measure(binary, *run, 2 + TIMED_FRAMES).seconds / TIMED_FRAMES
 
 
 def main() -> None:

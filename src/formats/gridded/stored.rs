@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use hdf5::{Hyperslab, SliceOrIndex};
-use ndarray::{Axis, IxDyn};
+use ndarray::{Array3, Axis};
+use rayon::prelude::*;
 use serde_json::Value;
 
 use super::writer::{CONCENTRATION, MOVIE_FORMAT, MovieWriter, STEP};
 use crate::{
+    arrays::{Array, Block, Region},
     geometry::{Indices, Shape},
     monitor::Progress,
     movie::gridding::Window,
@@ -57,25 +58,32 @@ impl<'a> StoredMovie<'a> {
         read().with_context(|| format!("cannot read {} as a movie", path.display()))
     }
 
-    /// Copies counts as integers, which single precision would round past 16 million.
+    /// Copies through double precision, since single would round counts past 16 million.
     pub fn copy_to(&self, writer: &mut MovieWriter, progress: &Progress) -> Result<()> {
-        let dataset = MOVIE_FORMAT.open(self.path)?.dataset(CONCENTRATION)?;
+        let file = MOVIE_FORMAT.open(self.path)?;
+        let array = Array::in_group(&file, CONCENTRATION)?;
+        let (field, cells) = (array.record.number()?, self.window.cells());
         // Whole chunks, so that none is inflated twice.
-        let chunk_frames = dataset.chunk().map_or(1, |chunk| chunk[1]);
-        let length = CELLS_PER_COPY
-            .div_ceil(self.sources * self.window.cells())
-            .next_multiple_of(chunk_frames);
-        for (block, steps) in self.steps.chunks(length).enumerate() {
-            let mut ranges = vec![SliceOrIndex::from(..); dataset.ndim()];
-            ranges[1] = (block * length..block * length + steps.len()).into();
-            let frames = Hyperslab::from(ranges);
-            let values = match self.is_weighted {
-                true => dataset.read_slice::<f32, _, IxDyn>(frames)?.mapv(f32::to_bits),
-                false => dataset.read_slice(frames)?,
-            };
-            for (frame, &step) in values.axis_iter(Axis(1)).zip(steps) {
-                writer
-                    .push(step, frame.as_standard_layout().as_slice().expect("it is in C order"))?;
+        let length = CELLS_PER_COPY.div_ceil(self.sources * cells).next_multiple_of(array.grain(1));
+        let mut frames = Array3::zeros((self.sources, length, cells));
+        let stored = |&value: &f64| match self.is_weighted {
+            true => (value as f32).to_bits(),
+            false => value as u32,
+        };
+        for (first, steps) in (0..).step_by(length).zip(self.steps.chunks(length)) {
+            let region = Region::whole(&array.shape).with(1, first..first + steps.len());
+            let sources = frames.as_slice_mut().expect("it is new").par_chunks_mut(length * cells);
+            sources.enumerate().try_for_each_init(
+                <(Block, Vec<f64>)>::default,
+                |(block, values), (source, own)| {
+                    array.load(region.at(0, source), block)?;
+                    block.decode(field, region.at(0, source), values);
+                    own.iter_mut().zip(&*values).for_each(|(cell, value)| *cell = stored(value));
+                    anyhow::Ok(())
+                },
+            )?;
+            for (frame, &step) in frames.axis_iter(Axis(1)).zip(steps) {
+                writer.push_sources(step, frame)?;
             }
             progress.advance(steps.len() as u64)?;
         }

@@ -86,9 +86,12 @@ impl MovieWriter {
 
     /// Adds the frame of the dump with this step or time, in the order `[source, x, y, z]`.
     pub fn push(&mut self, step: f64, counts: &[u32]) -> Result<()> {
-        let mut frame = self.pending.index_axis_mut(Axis(1), self.steps.len() - self.frames_stored);
-        let counts = ArrayView2::from_shape(frame.dim(), counts)?;
-        frame.assign(&counts);
+        let (sources, _, cells) = self.pending.dim();
+        self.push_sources(step, ArrayView2::from_shape((sources, cells), counts)?)
+    }
+
+    pub(super) fn push_sources(&mut self, step: f64, frame: ArrayView2<u32>) -> Result<()> {
+        self.pending.index_axis_mut(Axis(1), self.steps.len() - self.frames_stored).assign(&frame);
         self.steps.push(step);
         if self.steps.len() - self.frames_stored == self.pending.len_of(Axis(1)) {
             self.store_pending()?;
