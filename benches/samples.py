@@ -55,7 +55,7 @@ def main() -> None:
                 for view in file["concentration"]
             ]
         )
-    # Every other source, since neighbours in the list are neighbours in the box.
+    # Evenly spaced sources, since neighbours in the list are neighbours in the box.
     plain, whole = shares[:: angles * ours["sources"] // 16].mean(axis=0), shares.mean(axis=0)
     seen = (plain > 0).sum(axis=0) >= BLOCKS // 2
     seen &= whole.mean(axis=0) < 0.9
