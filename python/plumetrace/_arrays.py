@@ -2,6 +2,7 @@
 
 import contextlib
 import operator
+import os
 import threading
 from typing import Any, Protocol, TypeVar
 
@@ -63,6 +64,7 @@ class BlockReader:
         self.data = data
         self.shape = [operator.index(side) for side in data.shape]
         self.chunks = chunk_shape(data)
+        self.file = file_of(data)
         self.packing = dict(getattr(data, "attrs", {}))
         # Nothing says that another library's array may be read by two threads at once.
         self.lock = contextlib.nullcontext() if isinstance(data, np.ndarray) else threading.Lock()
@@ -84,6 +86,13 @@ class BlockReader:
                 block.astype(float) * scale + np.asarray(self.packing.get("add_offset", 0)).item()
             )
         return as_numbers(block, np.float32, "the movie").reshape(-1)
+
+
+def file_of(data: Any) -> str | None:
+    """The file behind an h5py dataset, a memory map or an xarray array."""
+    name = getattr(getattr(data, "file", data), "filename", None)
+    name = name or getattr(data, "encoding", {}).get("source")
+    return os.fsdecode(name) if isinstance(name, str | os.PathLike) else None
 
 
 def chunk_shape(data: Any) -> list[int] | None:

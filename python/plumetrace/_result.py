@@ -63,7 +63,7 @@ class Figure:
 
     def save(self, path: AnyPath) -> None:
         """Writes the SVG."""
-        Path(path).write_text(self.svg, encoding="utf-8")
+        _engine.save_svg(path, self.svg)
 
     def _repr_html_(self) -> str:
         # As an image of its own, since the ids of inline figures would clash on one page.
@@ -78,7 +78,7 @@ class Animation:
 
     def save(self, path: AnyPath) -> None:
         """Writes the GIF."""
-        Path(path).write_bytes(self.gif)
+        _engine.save_gif(path, self.gif)
 
     def _repr_html_(self) -> str:
         return f'<img src="{image(self.gif, "gif")}">'

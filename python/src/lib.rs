@@ -16,7 +16,7 @@ use std::{ffi::OsString, path::PathBuf};
 use plumetrace::Stored;
 use pyo3::{IntoPyObjectExt, exceptions::PyValueError, prelude::*};
 
-use call::Call;
+use call::{Call, Raise};
 
 #[pyfunction]
 fn command_line(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
@@ -36,6 +36,16 @@ fn run(py: Python<'_>, call: Call, study: PathBuf) -> PyResult<String> {
 #[pyfunction]
 fn redraw(py: Python<'_>, call: Call, results: PathBuf) -> PyResult<PathBuf> {
     call.run(py, |work| plumetrace::redraw(results, &work.monitor))
+}
+
+#[pyfunction]
+fn save_svg(path: PathBuf, svg: &str) -> PyResult<()> {
+    plumetrace::save_svg(path, svg).raise()
+}
+
+#[pyfunction]
+fn save_gif(path: PathBuf, gif: &[u8]) -> PyResult<()> {
+    plumetrace::save_gif(path, gif).raise()
 }
 
 #[pyfunction]
@@ -66,7 +76,7 @@ mod _engine {
         movie::{Movie, Simulation, grid, grid_files, open_array, open_movies, simulate},
         redraw,
         results::{Policy, Tables, Trace, Trials, likelihood},
-        run,
+        run, save_gif, save_svg,
         search::{compare, is_plain_map, report, search, solve},
         settings_help,
     };

@@ -67,6 +67,7 @@ impl Movie {
 pub struct BlockReader {
     shape: Vec<usize>,
     chunks: Option<Vec<usize>>,
+    file: Option<PathBuf>,
     read: Py<PyAny>,
 }
 
@@ -77,6 +78,10 @@ impl ArraySource for BlockReader {
 
     fn chunks(&self) -> Option<Vec<usize>> {
         self.chunks.clone()
+    }
+
+    fn file(&self) -> Option<PathBuf> {
+        self.file.clone()
     }
 
     fn read(&self, region: &[Range<usize>], out: &mut [f32]) -> Result<(), CallbackError> {

@@ -19,12 +19,12 @@ use crate::{
     error::{CallbackError, Error, FromCallback},
     formats::{
         self,
-        gridded::{MovieWriter, StoredMovie},
+        gridded::{MOVIE_FORMAT, MovieWriter, StoredMovie},
         movie::MovieLayout,
     },
     monitor::Monitor,
     movie::{self, Frames, RawArray, Window, gridding::Cells},
-    store::{Provenance, ensure_not_an_input, write_atomically},
+    store::{Provenance, ensure_writable, linked_files, write_atomically},
     usage::ensure_usage,
 };
 
@@ -40,6 +40,11 @@ pub trait ArraySource: Send + Sync + 'static {
 
     /// The shape of the least that is worth reading at once, if it is stored in chunks.
     fn chunks(&self) -> Option<Vec<usize>> {
+        None
+    }
+
+    /// The file that it is read from, if there is one. [`Movie::save`] will not replace that.
+    fn file(&self) -> Option<PathBuf> {
         None
     }
 }
@@ -92,6 +97,8 @@ pub struct Movie {
     pub(super) frames: Arc<movie::Movie>,
     pub(super) layout: MovieLayout,
     pub(super) files: Arc<[PathBuf]>,
+    /// The working folder may change before the movie is saved.
+    pub(super) absolute_files: Arc<[PathBuf]>,
     /// What `grid` said, if it made this.
     pub(super) gridding: Option<Value>,
     /// The folder that its file is in, if that goes when the movie does.
@@ -146,9 +153,10 @@ impl Movie {
                 "--dataset and the raw settings describe files, not arrays"
             );
             let (shape, chunks) = (array.shape(), array.chunks().unwrap_or_default());
+            let files = Vec::from_iter(array.file());
             let array = Box::new(Outside { array, shape, chunks });
             let frames = formats::movie::from_array("the array", array, &layout, monitor)?;
-            Ok(Self::new(frames, layout, Vec::new()))
+            Ok(Self::new(frames, layout, files))
         })
     }
 
@@ -156,6 +164,7 @@ impl Movie {
         Self {
             frames: Arc::new(frames),
             layout,
+            absolute_files: files.iter().flat_map(std::path::absolute).collect(),
             files: files.into(),
             gridding: None,
             scratch: None,
@@ -195,12 +204,16 @@ impl Movie {
     /// Writes the frames as they are read, in the format of the `grid` command.
     pub fn save(&self, path: impl AsRef<Path>, monitor: &Monitor) -> Result<(), Error> {
         monitored(monitor, |monitor| {
-            ensure_not_an_input(path.as_ref(), self.files.iter())?;
-            match &self.files[..] {
+            let mut inputs = self.absolute_files.to_vec();
+            if let [only] = &self.absolute_files[..] {
+                inputs.extend(linked_files(only)?);
+            }
+            ensure_writable(path.as_ref(), &MOVIE_FORMAT, inputs)?;
+            match &self.absolute_files[..] {
                 [own]
                     if self.layout == MovieLayout::default() && StoredMovie::open(own).is_ok() =>
                 {
-                    write_atomically(path.as_ref(), |copy| {
+                    write_atomically(path.as_ref(), &MOVIE_FORMAT, |copy| {
                         std::io::copy(
                             &mut std::fs::File::open(own)?,
                             &mut std::fs::File::create(copy)?,

@@ -15,7 +15,7 @@ use crate::{
     error::Error,
     formats::{traces, trials},
     shard::Shard,
-    stages::search::traces_beside,
+    stages::search::{ensure_outputs, traces_beside},
     store::Provenance,
 };
 
@@ -57,11 +57,11 @@ impl Trials {
         public(|| {
             let shard =
                 Shard::deserialize(&self.provenance.settings["shard"]).unwrap_or(Shard::WHOLE);
-            trials::save(path.as_ref(), &self.trials, shard, self.provenance.clone())?;
-            if !self.provenance.settings["traces"].is_null() {
-                traces::save(&traces_beside(Some(path.as_ref())), &self.traces, &self.provenance)?;
-            }
-            Ok(())
+            let (path, is_traced) = (path.as_ref(), !self.provenance.settings["traces"].is_null());
+            let beside = is_traced.then(|| traces_beside(Some(path)));
+            ensure_outputs(Some(path), beside.as_deref(), &[])?;
+            trials::save(path, &self.trials, shard, self.provenance.clone())?;
+            beside.map_or(Ok(()), |path| traces::save(&path, &self.traces, &self.provenance))
         })
     }
 

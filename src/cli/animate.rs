@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 use super::flags::Flags;
 use crate::{
     arrays::is_hdf5,
-    formats::movie::{self, MovieLayout},
+    formats::{
+        movie::{self, MovieLayout},
+        pictures::GIF,
+    },
     monitor::Monitor,
     movie::Frames,
     report::{self, AnimationSettings},
-    store::{
-        ensure_not_an_input, ensure_writable, extension, open_hdf5, read_text_attribute,
-        write_bytes,
-    },
+    store::{ensure_writable, extension, open_hdf5, read_text_attribute, write_bytes},
     usage::ensure_usage,
 };
 
@@ -47,8 +47,7 @@ impl Arguments {
             "{}: the name must end in .gif",
             output.display()
         );
-        ensure_not_an_input(output, self.movie.iter().chain([&self.traces]))?;
-        ensure_writable(output)?;
+        ensure_writable(output, &GIF, self.movie.iter().chain([&self.traces]))?;
         let traces = report::read_traces(&self.traces)?;
         let searched = Searched::of(&self.traces)?;
         let own_layout = self.layout.0 != MovieLayout::default();
@@ -68,7 +67,7 @@ impl Arguments {
         let movie = path.map(|path| movie::open(&path, layout, monitor)).transpose()?;
         let frames = movie.as_ref().map(|movie| movie as &dyn Frames);
         let animated = report::animation(&traces, frames, &self.settings, monitor)?;
-        write_bytes(output, &animated.gif)?;
+        write_bytes(output, &GIF, &animated.gif)?;
         Ok(json!({ "episode": animated.episode, "frames": animated.frames, "output": output }))
     }
 }

@@ -12,7 +12,7 @@ use crate::{
     formats::movie::MovieLayout,
     monitor::Monitor,
     pipeline::{SHIPPED_STUDIES, movie_study},
-    store::write_bytes,
+    store::{Exactly, content_hash, write_bytes},
     usage::ensure_usage,
 };
 
@@ -45,7 +45,7 @@ impl Arguments {
             !path.exists() || fs::read(path).is_ok_and(|existing| existing == text.as_bytes()),
             "{file} exists and differs from this study: move it away first"
         );
-        write_bytes(path, text)?;
+        write_bytes(path, &Exactly(&[content_hash(text.as_bytes())]), text)?;
         Ok(json!({ "study": file, "text": format!("wrote {file}; next: plumetrace run {file}") }))
     }
 

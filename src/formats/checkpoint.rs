@@ -13,7 +13,7 @@ use crate::{
     usage::ensure_usage,
 };
 
-const FORMAT: Format = Format { name: "checkpoint", version: 1 };
+pub(crate) const FORMAT: Format = Format { name: "checkpoint", version: 1 };
 
 #[derive(Clone, Copy, H5Type)]
 #[repr(C)]
@@ -42,24 +42,21 @@ pub(crate) fn load<'a>(settings: &'a SimulateSettings, path: &Path) -> Result<Si
     let file = FORMAT.open(path)?;
     let unreadable = || format!("cannot resume from {}", path.display());
     ensure_same_run(settings, &read_json(&file, "settings").with_context(unreadable)?, path)?;
-    let simulation = restore(settings, &file).with_context(unreadable)?;
-    let done = simulation.frames_recorded();
-    ensure_usage!(
-        done <= settings.frames,
-        "{} is already at {done} frames: ask for at least that many, or choose another folder",
-        path.display()
-    );
-    Ok(simulation)
+    restore(settings, &file).with_context(unreadable)
 }
 
 /// Only the number of frames may change.
-fn ensure_same_run(ours: &SimulateSettings, stored: &SimulateSettings, path: &Path) -> Result<()> {
+pub(crate) fn ensure_same_run(
+    ours: &SimulateSettings,
+    stored: &SimulateSettings,
+    path: &Path,
+) -> Result<()> {
     let stored = serde_json::to_value(SimulateSettings { frames: ours.frames, ..stored.clone() })?;
     let ours = serde_json::to_value(ours)?;
     for (key, value) in ours.as_object().into_iter().flatten() {
         ensure_usage!(
             stored[key] == *value,
-            "{} belongs to a run with {key} = {}, not {value}: choose another folder, or delete that one",
+            "{} belongs to a run with {key} = {}, not {value}: choose another folder",
             path.display(),
             stored[key]
         );

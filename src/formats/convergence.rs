@@ -11,12 +11,15 @@ use crate::{
     likelihood::{Convergence, Measure},
     store::{
         Format,
-        table::{Columns, DataFrame, data_frame, integers, numbers, read_table, write_table},
+        table::{
+            Columns, DataFrame, TableKind, data_frame, integers, numbers, read_table, write_table,
+        },
     },
 };
 
 const FORMAT: Format = Format { name: "convergence", version: 1 };
 const CASES: [&str; 3] = ["uncorrelated", "aware", "unaware"];
+const TABLE: TableKind = TableKind { rows: "the measure C", columns: &CASES };
 
 /// What the stored table's rows do not hold.
 #[derive(Serialize, Deserialize)]
@@ -51,7 +54,7 @@ pub(crate) fn save(convergence: &Convergence, path: &Path) -> Result<()> {
         partial_sums: measures.map(|measure| measure.partial_sums.clone()),
         block_means: measures.map(|measure| measure.block_means.clone()),
     })?;
-    write_table(path, &data_frame(columns)?, &metadata)
+    write_table(path, &TABLE, &data_frame(columns)?, &metadata)
 }
 
 pub(crate) fn load(path: &Path) -> Result<Convergence> {

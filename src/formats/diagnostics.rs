@@ -7,11 +7,16 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     flow::{Diagnostics, SimulateSettings},
-    store::{Format, Provenance, read_text, write_json},
+    store::{Format, Marked, Provenance, read_text, write_json},
 };
 
 const FORMAT: Format = Format { name: "diagnostics", version: 1 };
-const FILE: &str = "diagnostics.json";
+pub(crate) const KIND: Marked = Marked::new(
+    "a file of diagnostics",
+    br#"{"format_version":"#,
+    &[r#""provenance":{"program_version":"#],
+);
+pub(crate) const FILE: &str = "diagnostics.json";
 const MOST_BYTES: u64 = 1 << 31;
 
 pub(crate) fn save(
@@ -27,7 +32,7 @@ pub(crate) fn save(
         diagnostics: &'a Diagnostics,
     }
     let stored = Stored { format_version: FORMAT.version, provenance, diagnostics };
-    write_json(&folder.join(FILE), &stored)
+    write_json(&folder.join(FILE), &KIND, &stored)
 }
 
 pub(crate) fn load(folder: &Path) -> Result<Diagnostics> {

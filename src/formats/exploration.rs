@@ -8,14 +8,18 @@ use serde::{Deserialize, Serialize};
 use crate::{
     explore::{ExploreSettings, Portrait, RoomFacts, Run},
     store::{
-        Format, Identity, extension, read_text,
-        table::{DataFrame, data_frame, integers, numbers, write_table},
+        Format, Identity, Kind, Marked, extension, read_text,
+        table::{DataFrame, TableKind, data_frame, integers, numbers, write_table},
         write_bytes,
     },
     usage::ensure_usage,
 };
 
 const FORMAT: Format = Format { name: "exploration", version: 1 };
+const JSON: Marked =
+    Marked::new("an exploration", br#"{"format":"exploration""#, &[r#""program_version":"#]);
+const TABLE: TableKind =
+    TableKind { rows: "runs", columns: &["run", "steps_to_cover", "steps_taken", "pairs_tried"] };
 const MAX_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -70,23 +74,24 @@ impl Exploration {
         serde_json::from_str(&text).with_context(foreign)
     }
 
-    pub fn ensure_writable_as(path: &Path) -> Result<()> {
+    /// The kind of file that this name asks for.
+    pub fn kind(path: &Path) -> Result<&'static dyn Kind> {
         ensure_usage!(
             matches!(extension(path).as_str(), "json" | "csv" | "parquet"),
             "{}: the output's name must end in .json, .csv or .parquet",
             path.display()
         );
-        Ok(())
+        Ok(if extension(path) == "json" { &JSON } else { &TABLE })
     }
 
     /// JSON holds everything. CSV and Parquet hold a row for each run.
     pub fn write(&self, path: &Path) -> Result<()> {
-        Self::ensure_writable_as(path)?;
+        let kind = Self::kind(path)?;
         if extension(path) == "json" {
-            return write_bytes(path, serde_json::to_string(self)? + "\n");
+            return write_bytes(path, kind, serde_json::to_string(self)? + "\n");
         }
         let metadata = serde_json::to_value(Self { runs: Vec::new(), ..self.clone() })?;
-        write_table(path, &self.table()?, &metadata)
+        write_table(path, &TABLE, &self.table()?, &metadata)
     }
 
     /// A row for each run.

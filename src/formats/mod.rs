@@ -9,6 +9,7 @@ pub(crate) mod gridded;
 pub(crate) mod map;
 pub(crate) mod movie;
 pub(crate) mod particles;
+pub(crate) mod pictures;
 pub(crate) mod policy;
 pub(crate) mod tables;
 pub(crate) mod traces;

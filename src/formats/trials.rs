@@ -9,13 +9,17 @@ use crate::{
     episodes::{Conditions, Summariser, Summary, Trial, Trials},
     shard::Shard,
     store::{
-        Format, Provenance, ensure_not_an_input,
-        table::{Columns, DataFrame, TableReader, TableWriter, data_frame, integers},
+        Format, Provenance, ensure_writable,
+        table::{Columns, DataFrame, TableKind, TableReader, TableWriter, data_frame, integers},
     },
 };
 
 /// Version 2 adds `guard_moves`, `start_z` where there are three axes, and the team's size.
 const FORMAT: Format = Format { name: "trials", version: 2 };
+pub(crate) const TABLE: TableKind = TableKind {
+    rows: "trials",
+    columns: &["episode", "start_frame", "time", "found", "crossed_seam"],
+};
 const ROWS_PER_BATCH: usize = 1 << 16;
 
 #[derive(Serialize, Deserialize)]
@@ -29,13 +33,13 @@ struct Header {
 }
 
 pub(crate) struct TrialWriter {
-    table: TableWriter,
+    table: TableWriter<'static>,
     has_rows: bool,
 }
 
 impl TrialWriter {
     pub fn create(path: &Path) -> Result<Self> {
-        Ok(Self { table: TableWriter::create(path)?, has_rows: false })
+        Ok(Self { table: TableWriter::create(path, &TABLE)?, has_rows: false })
     }
 
     pub fn push(&mut self, trials: &[Trial], conditions: Conditions) -> Result<()> {
@@ -113,7 +117,7 @@ fn but_policies(provenance: &Provenance) -> Vec<(&String, &serde_json::Value)> {
 }
 
 fn join(paths: &[PathBuf], output: &Path, policies_differ: bool) -> Result<Summary> {
-    ensure_not_an_input(output, paths)?;
+    ensure_writable(output, &TABLE, paths)?;
     let header = |path| Ok((path, TrialFile::open(path)?.header));
     let mut shards = paths.iter().map(PathBuf::as_path).map(header).collect::<Result<Vec<_>>>()?;
     shards.sort_by_key(|(_, header)| header.shard.index);

@@ -19,7 +19,7 @@ use crate::{
     monitor::Monitor,
     report::MeanImage,
     settings::{Flag, Given, Settings, settings},
-    store::{ensure_not_an_input, ensure_writable, extension, open_hdf5},
+    store::{ensure_writable, extension, open_hdf5},
     usage::UsageError,
 };
 use description::Description;
@@ -90,9 +90,7 @@ fn as_movie(
     monitor: &Monitor,
 ) -> Result<Description> {
     if let Some(image) = image {
-        MeanImage::ensure_name(image)?;
-        ensure_not_an_input(image, formats::movie::files(path)?)?;
-        ensure_writable(image)?;
+        ensure_writable(image, MeanImage::kind(image)?, formats::movie::inputs([path], layout))?;
     }
     let stored = formats::movie::open_stored(path, layout)?;
     if layout.source_pixel.or(layout.source_cell).or(stored.source_cell).is_none() {

@@ -13,11 +13,13 @@ use anyhow::{Context, Result};
 use super::{
     input::JOBS_FOLDER,
     job::Job,
-    record::{Record, file_sizes, linked_to, side_file_hashes},
+    record::{RECORD, Record, file_sizes, linked_to, side_file_hashes},
 };
 use crate::{
     monitor::Monitor,
-    store::{COMMIT, Lock, PARTIAL_PREFIX, ensure_writable, write_json},
+    store::{
+        COMMIT, Kind, Lock, ensure_replaceable, ensure_writable, is_partial, set_aside, write_json,
+    },
     usage::with_keys,
 };
 
@@ -55,6 +57,10 @@ impl Cache {
     /// Brings `jobs` up to date, and returns how many of them had to run. Each warning is given
     /// once, that of a cached job too, since its result is used all the same.
     pub fn update(&self, jobs: &[Job], monitor: &Monitor) -> Result<usize> {
+        // The other records are named by hashes, so they can only be ours.
+        for job in jobs.iter().filter(|job| !self.owns(job)) {
+            ensure_replaceable(&self.record_path(&job.name), &RECORD)?;
+        }
         let (mut ran, mut given) = (0, HashSet::new());
         for (number, job) in (1..).zip(jobs) {
             monitor.check()?;
@@ -84,8 +90,9 @@ impl Cache {
     fn run(&self, job: &Job, given: HashSet<String>, monitor: &Monitor) -> Result<Vec<String>> {
         let (needs, linked, path) =
             (self.needs(job)?, linked_to(job)?, self.record_path(&job.name));
-        self.clear(job).with_context(|| format!("cannot write {}", job.folder.display()))?;
-        ensure_writable(&path)?;
+        self.clear(job, monitor)
+            .with_context(|| format!("cannot write {}", job.folder.display()))?;
+        ensure_writable(&path, &RECORD, [""; 0])?;
         let heard = Arc::new(Mutex::new(Vec::new()));
         let (title, kept, roots) = (job.title(), Arc::clone(&heard), self.roots.clone());
         let relay = monitor.relaying(move |text| {
@@ -114,7 +121,7 @@ impl Cache {
             warnings: heard.lock().expect("no holder panics").clone(),
             summary,
         };
-        write_json(&path, &record)?;
+        write_json(&path, &RECORD, &record)?;
         Ok(record.warnings)
     }
 
@@ -145,21 +152,36 @@ impl Cache {
         }
     }
 
-    /// Removes the job's stale record, and the half-written files of a killed attempt.
-    fn clear(&self, job: &Job) -> Result<()> {
-        let record = self.record_path(&job.name);
-        if record.exists() {
+    /// Whether the job's folder is the cache's own, and not one that people open and add to.
+    fn owns(&self, job: &Job) -> bool {
+        job.folder.starts_with(&self.folder)
+    }
+
+    /// Removes the job's stale record and files, and the half-written files of a killed attempt.
+    fn clear(&self, job: &Job, monitor: &Monitor) -> Result<()> {
+        let (path, folder) = (self.record_path(&job.name), &job.folder);
+        if path.exists() {
             // A finished job that went stale must not resume from its own checkpoint.
-            if job.folder.starts_with(&self.folder) && job.folder.exists() {
-                fs::remove_dir_all(&job.folder)?;
+            if self.owns(job) && folder.exists() {
+                Record::read(&path).map(|record| record.remove_files(folder)).transpose()?;
+                if folder.exists() && fs::remove_dir(folder).is_err() {
+                    let kept = set_aside(folder)?;
+                    monitor.note(format!(
+                        "{} has the files that were changed or added",
+                        kept.display()
+                    ));
+                }
             }
-            fs::remove_file(record)?;
+            match RECORD.mismatch(&path) {
+                None => fs::remove_file(path)?,
+                Some(_) => _ = set_aside(&path)?,
+            }
         }
-        fs::create_dir_all(&job.folder)?;
-        for name in file_sizes(&job.folder)?.keys() {
-            if name.file_name().unwrap_or_default().to_string_lossy().starts_with(PARTIAL_PREFIX) {
-                fs::remove_file(job.folder.join(name))?;
-            }
+        fs::create_dir_all(folder)?;
+        for name in
+            file_sizes(folder)?.keys().filter(|name| name.file_name().is_some_and(is_partial))
+        {
+            fs::remove_file(folder.join(name))?;
         }
         Ok(())
     }

@@ -12,7 +12,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::job::Job;
-use crate::store::linked_files;
+use crate::store::{Marked, linked_files};
+
+pub(super) const RECORD: Marked = Marked::new("a job's record", br#"{"key":"#, &[r#""label":"#]);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Record {
@@ -55,6 +57,22 @@ impl Record {
         serde_json::from_slice(&fs::read(path).ok()?).ok()
     }
 
+    /// Removes the files in `folder` that the job wrote and that are unchanged, and any folders that
+    /// this empties.
+    pub fn remove_files(&self, folder: &Path) -> Result<()> {
+        for (name, bytes) in file_sizes(folder)? {
+            let path = folder.join(&name);
+            let modified = path.symlink_metadata()?.modified()?;
+            if self.files.get(&name) == Some(&bytes) && modified <= self.finished {
+                fs::remove_file(&path)?;
+                for parent in name.ancestors().skip(1) {
+                    let _ = fs::remove_dir(folder.join(parent));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Whether the files that `job` wrote, and those behind its inputs, are as they were.
     pub fn is_intact(&self, job: &Job) -> bool {
         let whole = |(name, &bytes): (&PathBuf, &u64)| {
@@ -95,11 +113,13 @@ pub(super) fn file_sizes(folder: &Path) -> Result<BTreeMap<PathBuf, u64>> {
     let (mut sizes, mut pending) = (BTreeMap::new(), vec![folder.to_owned()]);
     while let Some(next) = pending.pop() {
         for entry in fs::read_dir(next)? {
-            let path = entry?.path();
-            if path.is_dir() {
+            let entry = entry?;
+            let path = entry.path();
+            // A link to a folder is not followed: what lies there is not the job's.
+            if entry.file_type()?.is_dir() {
                 pending.push(path);
-            } else {
-                sizes.insert(path.strip_prefix(folder)?.to_owned(), path.metadata()?.len());
+            } else if let Ok(file) = path.metadata() {
+                sizes.insert(path.strip_prefix(folder)?.to_owned(), file.len());
             }
         }
     }

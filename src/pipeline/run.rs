@@ -82,6 +82,7 @@ pub(crate) fn run(settings: &Settings, monitor: &Monitor) -> Result<Summary> {
             std::slice::from_ref(job.with_context(unknown)?)
         }
     };
+    crate::report::ensure_publishable(&settings.results())?;
     let jobs_run = plan.cache().update(jobs, monitor).map_err(spelt_with_keys)?;
     Ok(Summary { jobs_run, jobs_cached: jobs.len() - jobs_run, report: settings.report() })
 }

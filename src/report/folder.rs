@@ -6,14 +6,23 @@ use anyhow::Result;
 
 use super::{
     exploration, flow,
+    listing::Listing,
     manifest::Manifest,
     page,
-    results::{self, Excerpt, Study, read_excerpts, write_excerpts},
+    results::{self, EXCERPTS_KIND, Excerpt, Study, read_excerpts, write_excerpts},
     search,
 };
-use crate::{formats::diagnostics, monitor::Monitor};
+use crate::{formats::diagnostics, monitor::Monitor, store::ensure_replaceable};
 
 const EXCERPTS: &str = "excerpts.json.gz";
+const REPORT: &str = "report";
+
+/// Lets a study fail before its first job if a file of the user's is in the way of its last.
+pub(crate) fn ensure_publishable(folder: &Path) -> Result<()> {
+    Manifest::ensure_replaceable(folder)?;
+    ensure_replaceable(&folder.join(EXCERPTS), &EXCERPTS_KIND)?;
+    Listing::of(&folder.join(REPORT)).map(drop)
+}
 
 /// Stores what a study made in `folder`, so that the folder alone gives its report, and renders it.
 pub(crate) fn publish(manifest: &Manifest, folder: &Path, monitor: &Monitor) -> Result<PathBuf> {
@@ -74,5 +83,5 @@ fn draw(
         sections.push(flow::section(&diagnostics::load(&folder.join(simulation))?));
     }
     sections.extend(exploration::sections(folder, &manifest.explorations)?);
-    page::write(manifest, sections, &folder.join("report"), monitor)
+    page::write(manifest, sections, &folder.join(REPORT), monitor)
 }

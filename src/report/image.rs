@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use ndarray::{ArrayD, Ix2};
 
 use super::{
@@ -10,10 +10,11 @@ use super::{
     style::Style,
 };
 use crate::{
+    formats::pictures,
     geometry::{Cell, Move},
     quantiles::quantile,
-    store::{extension, write_bytes},
-    usage::ensure_usage,
+    store::{Marked, extension, write_bytes},
+    usage::UsageError,
 };
 
 const LABEL: &str = "Mean concentration";
@@ -28,23 +29,28 @@ pub(crate) struct MeanImage<'a> {
 }
 
 impl MeanImage<'_> {
-    pub fn ensure_name(path: &Path) -> Result<()> {
-        ensure_usage!(
-            matches!(extension(path).as_str(), "png" | "svg" | "pdf"),
-            "{}: the image's name must end in .png, .svg or .pdf",
-            path.display()
-        );
-        Ok(())
+    /// The kind of file that this name asks for.
+    pub fn kind(path: &Path) -> Result<&'static Marked> {
+        match extension(path).as_str() {
+            "png" => Ok(&pictures::PNG),
+            "svg" => Ok(&pictures::SVG),
+            "pdf" => Ok(&pictures::PDF),
+            _ => bail!(UsageError(format!(
+                "{}: the image's name must end in .png, .svg or .pdf",
+                path.display()
+            ))),
+        }
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
         let style = Style::default();
         let svg = self.figure()?.svg(&style)?;
-        match extension(path).as_str() {
-            "png" => write_bytes(path, Vector::parse(&svg)?.png(style.dpi)?),
-            "pdf" => write_bytes(path, Vector::parse(&svg)?.pdf()?),
-            _ => write_bytes(path, svg),
-        }
+        let bytes = match extension(path).as_str() {
+            "png" => Vector::parse(&svg)?.png(style.dpi)?,
+            "pdf" => Vector::parse(&svg)?.pdf()?,
+            _ => svg.into(),
+        };
+        write_bytes(path, Self::kind(path)?, bytes)
     }
 
     fn figure(&self) -> Result<Figure> {

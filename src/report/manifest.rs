@@ -13,11 +13,13 @@ use super::style::Style;
 use crate::{
     formats::movie::MovieLayout,
     stages::model::ModelSettings,
-    store::{Format, write_json},
+    store::{Format, Marked, ensure_replaceable, write_json},
 };
 
 const FILE_NAME: &str = "results.json";
 const FORMAT: Format = Format { name: "results", version: 2 };
+const KIND: Marked =
+    Marked::new("a list of results", br#"{"format_version":"#, &[r#","program_version":"#]);
 
 /// Paths are relative to the results folder, or absolute for the user's own files.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -154,8 +156,12 @@ impl Manifest {
         (0..self.problems.len()).rev().max_by_key(rank).unwrap_or(0)
     }
 
+    pub(super) fn ensure_replaceable(folder: &Path) -> Result<()> {
+        ensure_replaceable(&folder.join(FILE_NAME), &KIND)
+    }
+
     pub fn write(&self, folder: &Path) -> Result<()> {
-        write_json(&folder.join(FILE_NAME), self)
+        write_json(&folder.join(FILE_NAME), &KIND, self)
     }
 
     pub fn read(folder: &Path) -> Result<Self> {

@@ -9,6 +9,7 @@ mod folder;
 mod html;
 mod image;
 mod latex;
+mod listing;
 mod manifest;
 mod markup;
 mod number;
@@ -25,7 +26,7 @@ mod theme;
 
 pub(crate) use alone::{belief_pixels, likelihood_svg, trace_svg};
 pub(crate) use entrants::{Entrant, arrival_times_html, arrival_times_svg, compare};
-pub(crate) use folder::{publish, render};
+pub(crate) use folder::{ensure_publishable, publish, render};
 pub(crate) use image::MeanImage;
 pub(crate) use manifest::{Manifest, Problem, Protocol, Search, StoredMovie};
 pub(crate) use replay::{AnimationSettings, animation};

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::{
     files::{self, File},
     html,
+    listing::{INDEX, Listing},
     manifest::Manifest,
     section::{Item, Section},
     style::Style,
@@ -21,7 +22,7 @@ pub(super) fn write(
     folder: &Path,
     monitor: &Monitor,
 ) -> Result<PathBuf> {
-    let style = &manifest.style;
+    let (style, listing) = (&manifest.style, Listing::of(folder)?);
     sections.retain(|section| !section.items.is_empty());
     restyle(&mut sections, style, monitor)?;
     let items: Vec<&Item> = sections.iter().flat_map(|section| &section.items).collect();
@@ -30,10 +31,11 @@ pub(super) fn write(
         files::of_item(item, style)
     });
     let mut files: Vec<File> = files.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-    files.push(File::new("index", "html", html::index(manifest, &sections)));
+    files.push(File { name: INDEX.into(), bytes: html::index(manifest, &sections).into() });
     files::warn_of_missing_characters(&files, monitor);
-    files::write(folder, &files)?;
-    Ok(folder.join("index.html"))
+    let files = files.iter().map(|file| (file.name.as_str(), &file.bytes[..]));
+    listing.replace(folder, &files.collect(), monitor)?;
+    Ok(folder.join(INDEX))
 }
 
 /// Which figures exist depends on the sweep, so settings for an absent one are only a warning.

@@ -9,7 +9,7 @@ use crate::{
     formats::exploration::{Exploration, Summary},
     monitor::Monitor,
     shard::Shard,
-    store::{ensure_not_an_input, ensure_writable, extension, read_text},
+    store::{ensure_writable, extension, read_text},
     usage::{ensure_usage, suggestion},
 };
 
@@ -26,9 +26,7 @@ pub(crate) fn run(
     monitor: &Monitor,
 ) -> Result<Summary> {
     if let Some(path) = output {
-        Exploration::ensure_writable_as(path)?;
-        ensure_not_an_input(path, settings.room.room.file())?;
-        ensure_writable(path)?;
+        ensure_writable(path, Exploration::kind(path)?, settings.room.room.file())?;
     }
     let exploration = explore(settings, monitor)?;
     output.map(|path| exploration.write(path)).transpose()?;
@@ -55,8 +53,7 @@ fn read_map(name: &str) -> Result<MapText> {
 
 /// Joins the JSON files of all the shards into exactly the unsharded result.
 pub(crate) fn merge(shards: &[PathBuf], output: &Path) -> Result<Summary> {
-    Exploration::ensure_writable_as(output)?;
-    ensure_not_an_input(output, shards)?;
+    ensure_writable(output, Exploration::kind(output)?, shards)?;
     let mut whole: Option<Exploration> = None;
     let mut runs = Vec::new();
     for path in shards {

@@ -19,11 +19,14 @@ use crate::{
     pomdp::flatten_model,
     settings::settings,
     store::{
-        ensure_not_an_input, ensure_writable, extension,
-        table::{TableReader, TableWriter, write_table},
+        Kind, ensure_writable, extension,
+        table::{TableKind, TableReader, TableWriter, write_table},
     },
     usage::{UsageError, ensure_usage},
 };
+
+/// Later columns may differ between tables of one kind.
+const TELLING_COLUMNS: usize = 4;
 
 settings! {
     pub(crate) struct ExportSettings {
@@ -40,24 +43,38 @@ settings! {
 /// The extension of `output` chooses the format.
 pub(crate) fn run(settings: &ExportSettings, output: &Path, monitor: &Monitor) -> Result<()> {
     let (model, array) = (&settings.model, settings.array.as_deref());
-    ensure_not_an_input(output, model.file())?;
-    ensure_writable(output)?;
+    let claim = |kind: &dyn Kind| ensure_writable(output, kind, model.file());
     match (extension(output).as_str(), model.file()) {
-        ("pomdp", _) => export_pomdp(settings, None, output, monitor),
-        ("policy", Some(input)) => policy::save_appl(&policy::load(input)?, output),
+        ("pomdp", _) => {
+            claim(&cassandra::KIND)?;
+            export_pomdp(settings, None, output, monitor)
+        }
+        ("policy", Some(input)) => {
+            claim(policy::kind(output))?;
+            policy::save_appl(&policy::load(input)?, output)
+        }
         ("policy", None) => bail!(UsageError(format!("{} is no policy; solve it", model.model))),
         ("csv" | "parquet", Some(input)) if extension(input) == "parquet" => {
-            let (reader, mut writer) = (TableReader::open(input)?, TableWriter::create(output)?);
+            let reader = TableReader::open(input)?;
+            let (rows, names) = (format!("the rows in {}", input.display()), reader.column_names());
+            let kind =
+                TableKind { rows: &rows, columns: &names[..names.len().min(TELLING_COLUMNS)] };
+            claim(&kind)?;
+            let mut writer = TableWriter::create(output, &kind)?;
             reader.batches().try_for_each(|batch| writer.push(&batch?))?;
             writer.finish(&reader.metadata)
         }
         ("csv" | "parquet", Some(input)) if policy::is_policy(input)? => {
-            write_table(output, &policy::read_history(input)?, &Value::Null)
+            let history = policy::read_history(input)?;
+            write_table(output, policy::history_kind(&history), &history, &Value::Null)
         }
-        ("csv" | "parquet" | "npy", Some(input)) => {
-            likelihood::export(input, &model.map, array, output, monitor)
+        ("csv" | "parquet" | "npy", input) => {
+            claim(likelihood::export_kind(output))?;
+            match input {
+                Some(input) => likelihood::export(input, &model.map, array, output, monitor),
+                None => export_built_in(model, array, output, monitor),
+            }
         }
-        ("csv" | "parquet" | "npy", None) => export_built_in(model, array, output, monitor),
         _ => bail!(UsageError(format!(
             "{}: the name must end in .pomdp, .policy, .csv, .parquet or .npy",
             output.display()
@@ -81,10 +98,7 @@ pub(crate) fn export_pomdp(
     let first = first_observation(&model, settings.first_hit)?;
     let pomdp = flatten_model(&model, first, settings.discount.unwrap_or(DEFAULT_DISCOUNT))
         .with_context(|| format!("cannot export {}", settings.model.model))?;
-    let chance = model.first_levels[first];
-    let comment =
-        format!("The search after a first observation of {first}, whose chance is {chance}");
-    cassandra::save(output, &pomdp, Some(&comment))
+    cassandra::save(output, &pomdp, Some((first, model.first_levels[first])))
 }
 
 fn first_observation(model: &Model, given: Option<usize>) -> Result<usize> {

@@ -10,13 +10,12 @@ use crate::{
     formats::trials,
     monitor::Monitor,
     stages::{explore, grid},
-    store::{ensure_writable, extension},
+    store::extension,
 };
 
 /// The first part tells the kind. Each kind's own merge checks the rest.
 pub(crate) fn merge(parts: &[PathBuf], output: &Path, monitor: &Monitor) -> Result<Value> {
     let first = parts.first().context("there is nothing to merge")?;
-    ensure_writable(output)?;
     if extension(first) == "json" {
         return Ok(to_value(explore::merge(parts, output)?)?);
     }

@@ -21,7 +21,7 @@ use crate::{
         solve_pomdp, solve_search, train_network,
     },
     settings::settings,
-    store::{Provenance, ensure_not_an_input, ensure_writable},
+    store::{Provenance, ensure_writable},
     usage::ensure_usage,
 };
 
@@ -84,8 +84,8 @@ pub(crate) fn run(
     monitor: &Monitor,
 ) -> Result<SolveSummary> {
     settings.validate()?;
-    ensure_not_an_input(output, settings.model.file())?;
-    ensure_writable(output)?;
+    // A policy may be resumed in place.
+    ensure_writable(output, formats::policy::kind(output), settings.model.file())?;
     // The policy is worth saving from the first interrupt on, which may come while it is written.
     let (began, _saving) = (Instant::now(), monitor.stoppable());
     let policy = solve_for(Some(output), settings, Inputs::default(), monitor)?;

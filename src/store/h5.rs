@@ -5,7 +5,7 @@ use std::{fs, io, path::Path};
 use anyhow::{Context, Result, ensure};
 use hdf5::{File, H5Type, Location, types::VarLenUnicode};
 
-use super::{atomic::write_atomically, lock::lacks_locks, provenance::Provenance};
+use super::{atomic::write_atomically, lock::lacks_locks, provenance::Provenance, replace::Kind};
 
 /// A kind of stored file, and the newest version of it that this program reads and writes.
 #[derive(Clone, Copy)]
@@ -51,6 +51,21 @@ impl Format {
     }
 }
 
+/// As the kind of an HDF5 file, in any version.
+impl Kind for Format {
+    fn mismatch(&self, path: &Path) -> Option<String> {
+        let Ok(file) = open_hdf5(path) else {
+            return Some(format!("not a plumetrace {} file that can be opened", self.name));
+        };
+        let text = |name| read_text_attribute(&file, name).ok();
+        match text("program_version").and(text("format")) {
+            Some(format) if format == self.name => None,
+            Some(other) => Some(format!("a plumetrace {other} file and not a {} file", self.name)),
+            None => Some("another program's HDF5 file".to_owned()),
+        }
+    }
+}
+
 /// Opens anyone's HDF5 file for reading.
 pub(crate) fn open_hdf5(path: &Path) -> Result<File> {
     fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
@@ -68,7 +83,7 @@ pub(crate) fn create_hdf5<T>(
     provenance: &Provenance,
     fill: impl FnOnce(&File) -> Result<T>,
 ) -> Result<T> {
-    write_atomically(path, |temporary| {
+    write_atomically(path, &format, |temporary| {
         let file = create_unbuffered(temporary).map_err(|error| plain_if_full(error.into()))?;
         let filled = describe(&file, format, provenance).and_then(|()| fill(&file));
         let flushed = file.flush();

@@ -1,6 +1,7 @@
 //! The temporary files that a killed run leaves. Each has its machine and process in its name.
 
 use std::{
+    ffi::OsStr,
     fs::{self, DirEntry},
     io,
     path::Path,
@@ -8,13 +9,24 @@ use std::{
 };
 
 /// Begins the name of a file that is being written, or whose writer was killed.
-pub(crate) const PARTIAL_PREFIX: &str = ".partial-";
+const PARTIAL_PREFIX: &str = ".partial-";
 
 /// A process on another machine cannot be asked whether it lives.
 const ABANDONED_AFTER: Duration = Duration::from_secs(7 * 24 * 3600);
 
 pub(super) fn own_prefix() -> String {
     format!("{}{}-", machine_prefix(), std::process::id())
+}
+
+/// Whether the whole name is one that we give: the machine, the process and six random characters.
+pub(crate) fn is_partial(name: &OsStr) -> bool {
+    let parts = name.to_str().and_then(|name| name.strip_prefix(PARTIAL_PREFIX));
+    let parts: Vec<&str> = parts.into_iter().flat_map(|parts| parts.split('-')).collect();
+    let [machine, process, random] = parts[..] else { return false };
+    (machine.len(), random.len()) == (8, 6)
+        && u32::from_str_radix(machine, 16).is_ok()
+        && process.parse::<u32>().is_ok()
+        && random.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }
 
 /// Removes the temporary files in `folder` whose writers are gone, as far as it may.
@@ -29,7 +41,7 @@ pub(super) fn remove_abandoned(folder: &Path) {
 
 fn is_abandoned(entry: &DirEntry, machine: &str) -> bool {
     let name = entry.file_name();
-    let Some(name) = name.to_str().filter(|name| name.starts_with(PARTIAL_PREFIX)) else {
+    let Some(name) = name.to_str().filter(|_| is_partial(&name)) else {
         return false;
     };
     match name.strip_prefix(machine).and_then(|rest| rest.split('-').next()?.parse().ok()) {
@@ -68,10 +80,11 @@ mod tests {
         ended.wait().unwrap();
         let long_ago = SystemTime::now() - 2 * ABANDONED_AFTER;
         let cases = [
-            (format!("{}a", own_prefix()), long_ago, true),
-            (format!("{}{}-a", machine_prefix(), ended.id()), SystemTime::now(), false),
-            (format!("{PARTIAL_PREFIX}elsewhere-1-a"), SystemTime::now(), true),
-            (format!("{PARTIAL_PREFIX}elsewhere-1-b"), long_ago, false),
+            (format!("{}abcdef", own_prefix()), long_ago, true),
+            (format!("{}{}-abcdef", machine_prefix(), ended.id()), SystemTime::now(), false),
+            (format!("{PARTIAL_PREFIX}0123abcd-1-aaaaaa"), SystemTime::now(), true),
+            (format!("{PARTIAL_PREFIX}0123abcd-1-bbbbbb"), long_ago, false),
+            (format!("{PARTIAL_PREFIX}download"), long_ago, true),
             ("mine.h5".to_owned(), long_ago, true),
         ];
         for (name, time, _) in &cases {

@@ -13,7 +13,7 @@ pub(crate) fn extension(path: &Path) -> String {
 }
 
 /// Fails if writing `output` would replace one of `inputs`.
-pub(crate) fn ensure_not_an_input<P: AsRef<Path>>(
+pub(super) fn ensure_not_an_input<P: AsRef<Path>>(
     output: &Path,
     inputs: impl IntoIterator<Item = P>,
 ) -> Result<()> {

@@ -53,7 +53,7 @@ pub(crate) fn open_text(path: &Path) -> Result<File> {
     }
 }
 
-fn first_bytes(path: &Path, count: u64) -> Result<Vec<u8>> {
+pub(super) fn first_bytes(path: &Path, count: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     inflated(path)?.take(count).read_to_end(&mut bytes)?;
     Ok(bytes)

@@ -17,20 +17,26 @@ use anyhow::{Context, Result};
 
 use crate::{
     pomdp::Pomdp,
-    store::{read_text, write_atomically},
+    store::{Marked, read_text, write_atomically},
 };
 
+pub(crate) const KIND: Marked = Marked::new("a model", b"#", &[AFTER, REWRITTEN]);
+const AFTER: &str = "# The search after a first observation of";
+const REWRITTEN: &str = "# Rewritten by plumetrace";
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
 pub(crate) fn load(path: &Path) -> Result<Pomdp> {
     parse::parse(&read_text(path, MAX_FILE_BYTES)?).with_context(|| path.display().to_string())
 }
 
-/// `comment` is one line.
-pub(crate) fn save(path: &Path, pomdp: &Pomdp, comment: Option<&str>) -> Result<()> {
-    write_atomically(path, |temporary| {
+/// A search has a `first` observation, with its chance.
+pub(crate) fn save(path: &Path, pomdp: &Pomdp, first: Option<(usize, f64)>) -> Result<()> {
+    write_atomically(path, &KIND, |temporary| {
         let mut out = BufWriter::new(File::create(temporary)?);
-        comment.into_iter().try_for_each(|comment| writeln!(out, "# {comment}"))?;
+        match first {
+            Some((level, chance)) => writeln!(out, "{AFTER} {level}, whose chance is {chance}")?,
+            None => writeln!(out, "{REWRITTEN}")?,
+        }
         write!(out, "{pomdp}")?;
         Ok(out.flush()?)
     })

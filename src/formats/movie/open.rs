@@ -52,6 +52,16 @@ pub(crate) fn open_all(
     Ok(vec![movie.with_context(|| format!("cannot read {name} as a movie"))?])
 }
 
+/// Every file that these movies are read from, the background's too. Opening a path says best what
+/// is wrong with it, so that is no error here.
+pub(crate) fn inputs<'a>(
+    paths: impl IntoIterator<Item = &'a Path>,
+    layout: &'a MovieLayout,
+) -> Vec<PathBuf> {
+    let paths = paths.into_iter().chain(layout.background_file());
+    paths.flat_map(|path| numbered::files(path).unwrap_or_default()).collect()
+}
+
 /// For an array that is in no file of its own. `name` is for messages.
 pub(crate) fn from_array(
     name: &str,

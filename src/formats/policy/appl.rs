@@ -13,8 +13,12 @@ use quick_xml::{
     events::{BytesStart, Event},
 };
 
-use crate::{pomdp::AlphaVector, store::write_atomically};
+use crate::{
+    pomdp::AlphaVector,
+    store::{Marked, write_atomically},
+};
 
+pub(crate) const KIND: Marked = Marked::new("a policy", b"<?xml", &[r#"model="plumetrace""#]);
 pub(super) const MAX_VECTOR_LENGTH: usize = 4_000_000;
 /// Of vectors × states, since sparse vectors let a small file ask for any amount of memory.
 const MAX_VALUES: usize = 2_000_000_000;
@@ -27,7 +31,7 @@ pub(super) fn write(
     [count, length]: [usize; 2],
     vectors: impl Iterator<Item = AlphaVector>,
 ) -> Result<()> {
-    write_atomically(path, |temporary| {
+    write_atomically(path, &KIND, |temporary| {
         let mut out = BufWriter::new(File::create(temporary)?);
         writeln!(out, r#"<?xml version="1.0" encoding="ISO-8859-1"?>"#)?;
         writeln!(out, r#"<Policy version="0.1" type="value" model="plumetrace">"#)?;

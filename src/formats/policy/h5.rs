@@ -15,14 +15,14 @@ use crate::{
     pomdp::{AlphaVector, Moment, Origin, Policy, SearchFrame},
     store::{
         Format, Provenance, create_hdf5, read_text_attribute,
-        table::{data_frame, numbers},
+        table::{TableKind, data_frame, numbers},
         write_attribute, write_text_attribute,
     },
 };
 
 pub(super) const FORMAT: Format = Format { name: "policy", version: 3 };
 
-fn history_columns(is_network: bool) -> [&'static str; 4] {
+const fn history_columns(is_network: bool) -> [&'static str; 4] {
     match is_network {
         true => ["seconds", "simulated_mean_time", "predicted_time", "samples"],
         false => ["seconds", "lower_bound", "upper_bound", "alpha_vectors"],
@@ -177,6 +177,14 @@ fn write_attributes(policy: &Policy, file: &File) -> Result<()> {
 pub(crate) fn history_table(history: &[Moment], is_network: bool) -> Result<DataFrame> {
     let column = |(index, name)| numbers(name, history.iter().map(|moment: &Moment| moment[index]));
     data_frame(history_columns(is_network).into_iter().enumerate().map(column))
+}
+
+/// The kind of a table from [`history_table`].
+pub(crate) fn history_kind(table: &DataFrame) -> &'static TableKind<'static> {
+    const BOUNDS: TableKind = TableKind { rows: "bounds", columns: &history_columns(false) };
+    const CURVE: TableKind =
+        TableKind { rows: "a network's progress", columns: &history_columns(true) };
+    if table.column("lower_bound").is_ok() { &BOUNDS } else { &CURVE }
 }
 
 /// Reads none of the vectors.

@@ -9,15 +9,20 @@ mod rounded;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-pub(crate) use h5::{history_table, read_history};
+pub(crate) use h5::{history_kind, history_table, read_history};
 
 use crate::{
     pomdp::{MEGABYTE, Policy},
-    store::{Provenance, extension, open_hdf5},
+    store::{Kind, Provenance, extension, open_hdf5},
 };
 
 pub(crate) fn is_appl(path: &Path) -> bool {
     extension(path) == "policy"
+}
+
+/// The kind of file that this name asks for.
+pub(crate) fn kind(path: &Path) -> &'static dyn Kind {
+    if is_appl(path) { &appl::KIND } else { &h5::FORMAT }
 }
 
 pub(crate) fn is_policy(path: &Path) -> Result<bool> {

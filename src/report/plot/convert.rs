@@ -9,6 +9,7 @@ use resvg::{
 };
 
 use super::{pdf, text::font_files};
+use crate::formats::pictures::STAMP;
 
 const SVG_PIXELS_PER_INCH: f32 = 96.0;
 const INCHES_PER_METRE: f64 = 1.0 / 0.0254;
@@ -58,6 +59,7 @@ impl Vector {
         encoder.set_compression(png::Compression::Default);
         let unit = png::Unit::Meter;
         encoder.set_pixel_dims(Some(png::PixelDimensions { xppu: density, yppu: density, unit }));
+        encoder.add_text_chunk("Comment".into(), STAMP.into())?;
         encoder.write_header()?.write_image_data(pixels.data())?;
         Ok(file)
     }

@@ -3,6 +3,8 @@
 
 use std::{collections::BTreeMap, fmt::Write};
 
+use crate::formats::pictures::STAMP;
+
 /// An indirect object without its number.
 struct Object<'a> {
     dictionary: String,
@@ -25,6 +27,7 @@ pub(super) fn in_fixed_order(file: &[u8]) -> Option<Vec<u8>> {
     let mut order = Vec::new();
     let trailer = renumbered(&trailer[trailer.find("/Root")?..trailer.find(">>")?], &mut order);
     let (mut output, mut table, mut written) = (file[..starts[0]].to_vec(), String::new(), 0);
+    output.extend(format!("% {STAMP}\n").bytes());
     while let Some(object) = order.get(written).map(|number| objects.get(number)) {
         let Object { dictionary, rest } = object?;
         written += 1;

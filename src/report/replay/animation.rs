@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     episodes::Trace,
+    formats::pictures::STAMP,
     monitor::Monitor,
     movie::Frames,
     report::{
@@ -131,6 +132,7 @@ impl Animation<'_> {
             palette.iter().flat_map(|colour| [colour.0, colour.1, colour.2]).collect();
         let mut encoder = gif::Encoder::new(Vec::new(), width, height, &colours)?;
         encoder.set_repeat(gif::Repeat::Infinite)?;
+        encoder.write_raw_extension(gif::Extension::Comment.into(), &[STAMP.as_bytes()])?;
         let mut shown = Array2::from_elem((rows, columns), UNCHANGED);
         for first in (0..frames).step_by(BATCH) {
             let steps = first..frames.min(first + BATCH);

@@ -12,8 +12,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     report::space::{Field, Film},
-    store::write_bytes,
+    store::{Marked, write_bytes},
 };
+
+pub(crate) const EXCERPTS_KIND: Marked =
+    Marked::new("a file of excerpts", b"[{", &[r#""snapshot":"#]);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -32,7 +35,7 @@ pub(crate) struct Excerpt {
 pub(crate) fn write_excerpts(path: &Path, excerpts: &[Excerpt]) -> Result<()> {
     let mut file = GzEncoder::new(Vec::new(), Compression::fast());
     file.write_all(&serde_json::to_vec(excerpts)?)?;
-    write_bytes(path, file.finish()?)
+    write_bytes(path, &EXCERPTS_KIND, file.finish()?)
 }
 
 pub(crate) fn read_excerpts(path: &Path) -> Result<Vec<Excerpt>> {

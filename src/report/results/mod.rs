@@ -10,7 +10,7 @@ mod typical;
 mod words;
 
 pub(super) use cutting::{MAX_REPLAY_STEPS, cut, levels, movie_films};
-pub(super) use excerpt::{Excerpt, read_excerpts, write_excerpts};
+pub(super) use excerpt::{EXCERPTS_KIND, Excerpt, read_excerpts, write_excerpts};
 pub(super) use load::load;
 pub(crate) use load::read_traces;
 pub(super) use run::{

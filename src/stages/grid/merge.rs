@@ -6,11 +6,12 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
 use crate::{
-    formats::gridded::{MovieWriter, StoredMovie},
+    formats::gridded::{MOVIE_FORMAT, MovieWriter, StoredMovie},
     monitor::Monitor,
     movie::Spacing,
     shard::Shard,
-    store::{Provenance, ensure_not_an_input},
+    store::{Provenance, ensure_writable},
+    usage::ensure_usage,
 };
 
 #[derive(Debug, Serialize)]
@@ -28,13 +29,14 @@ struct Part<'a> {
 
 /// Joins the movies in order of step. Shards must all be there, and be of one job.
 pub(crate) fn merge(movies: &[PathBuf], output: &Path, monitor: &Monitor) -> Result<MergeSummary> {
-    ensure_not_an_input(output, movies)?;
+    ensure_writable(output, &MOVIE_FORMAT, movies)?;
     let mut parts = movies.iter().map(|path| Part::open(path)).collect::<Result<Vec<_>>>()?;
     parts.retain(|part| !part.movie.steps.is_empty() || part.shard != Shard::WHOLE);
     let start = |part: &Part| part.movie.steps.first().copied().unwrap_or(f64::NEG_INFINITY);
     parts.sort_by(|a, b| start(a).total_cmp(&start(b)));
     let first = parts.first().context("there are no frames to merge")?;
     ensure_joinable(&parts)?;
+    ensure_not_a_part(output, &parts)?;
     let sharded = parts.iter().any(|part| part.shard != Shard::WHOLE);
     let mut provenance =
         Provenance::new(&first.movie.settings, if sharded { &[] } else { movies })?;
@@ -70,6 +72,21 @@ fn ensure_joinable(parts: &[Part]) -> Result<()> {
             ensure!(end < start, "{one} and {other} overlap: step {start} would be a duplicate");
         }
     }
+    Ok(())
+}
+
+/// In `merge -o part-*.h5` the shell makes the first part the output, which is a movie as well.
+fn ensure_not_a_part(output: &Path, parts: &[Part]) -> Result<()> {
+    let words = |path: &Path| path.to_string_lossy().replace(|c: char| c.is_ascii_digit(), "");
+    let alike = parts.iter().find(|part| words(part.movie.path) == words(output));
+    let (Some(alike), Ok(earlier)) = (alike, StoredMovie::open(output)) else { return Ok(()) };
+    let is_remade = |step| parts.iter().any(|part| part.movie.steps.contains(step));
+    ensure_usage!(
+        earlier.steps.first().is_none_or(is_remade),
+        "{} is named like the part {} and has other frames, so it is kept: name the output",
+        output.display(),
+        alike.movie.path.display()
+    );
     Ok(())
 }
 

@@ -8,14 +8,14 @@ use serde::Serialize;
 use super::settings::GridSettings;
 use crate::{
     dumps::{DumpLayout, Dumps, FileRole},
-    formats::gridded::MovieWriter,
+    formats::gridded::{MOVIE_FORMAT, MovieWriter},
     monitor::Monitor,
     movie::{
         FrameRange, Spacing,
         gridding::{Cloud, Gridder, Iterated, ParticleStream},
     },
     shard::Shard,
-    store::{Identity, Provenance, ensure_not_an_input, ensure_writable},
+    store::{Identity, Provenance, ensure_writable},
     usage::ensure_usage,
 };
 
@@ -41,8 +41,7 @@ pub(crate) fn grid(
 ) -> Result<GridSummary> {
     settings.validate()?;
     let files = settings.files()?;
-    ensure_not_an_input(output, &files)?;
-    ensure_writable(output)?;
+    ensure_writable(output, &MOVIE_FORMAT, &files)?;
     let mut provenance = Provenance::new(settings, [""; 0])?;
     provenance.inputs = files.iter().map(|path| Identity::unhashed(path)).collect::<Result<_>>()?;
 
@@ -68,7 +67,7 @@ pub(crate) fn grid_arrays(
 ) -> Result<GridSummary> {
     settings.validate()?;
     ensure_usage!(settings.layout == DumpLayout::default(), "a layout describes files, not arrays");
-    ensure_writable(output)?;
+    ensure_writable(output, &MOVIE_FORMAT, [""; 0])?;
     let range = settings.frames.unwrap_or(FrameRange::ALL);
     let kept: Box<dyn Iterator<Item = usize>> = match frames.size_hint() {
         (least, Some(most)) if least == most && most > 0 => {

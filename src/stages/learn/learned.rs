@@ -7,7 +7,16 @@ use serde::Serialize;
 
 use crate::{
     explore::{CloneModel, Fit, Graph, Names, Sizes, Step, links},
-    store::table::{DataFrame, data_frame, integers, numbers, texts},
+    store::table::{DataFrame, TableKind, data_frame, integers, numbers, texts},
+};
+
+pub(super) const EDGES: TableKind = TableKind {
+    rows: "edges",
+    columns: &["from", "observation", "action", "to", "count", "probability"],
+};
+pub(super) const STATES: TableKind = TableKind {
+    rows: "decoded states",
+    columns: &["step", "episode", "action", "observation", "state", "probability"],
 };
 
 #[derive(Clone, Debug, Serialize)]

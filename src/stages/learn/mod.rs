@@ -12,6 +12,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 pub(crate) use drawing::{dot, svg};
+use learned::{EDGES, STATES};
 pub(crate) use learned::{LearnSummary, Learned};
 
 use crate::{
@@ -19,12 +20,15 @@ use crate::{
         CloneModel, Fit, MAX_CLONES, Names, PAPER_PSEUDOCOUNT, Sizes, Step, WalkColumns,
         WalkLayout, WalkReader, plain_em,
     },
-    formats::clone_model,
+    formats::{
+        clone_model,
+        pictures::{DOT, SVG},
+    },
     monitor::Monitor,
     random::stream,
     settings::settings,
     store::{
-        Provenance, ensure_not_an_input, ensure_writable, extension, read_text,
+        Kind, Provenance, ensure_writable, extension, read_text,
         table::{ensure_table_name, write_table},
         write_bytes,
     },
@@ -118,16 +122,16 @@ pub(crate) fn run(
         clone_model::save(&learned.model, &learned.names, &provenance, path)?;
     }
     if let Some(path) = &outputs.dot {
-        write_bytes(path, dot(&learned)?)?;
+        write_bytes(path, &DOT, dot(&learned)?)?;
     }
     if let Some(path) = &outputs.svg {
-        write_bytes(path, svg(&learned)?)?;
+        write_bytes(path, &SVG, svg(&learned)?)?;
     }
     if let Some(path) = &outputs.edges {
-        write_table(path, &learned.edge_table()?, &serde_json::Value::Null)?;
+        write_table(path, &EDGES, &learned.edge_table()?, &serde_json::Value::Null)?;
     }
     if let Some(path) = &outputs.states {
-        write_table(path, &learned.state_table()?, &serde_json::Value::Null)?;
+        write_table(path, &STATES, &learned.state_table()?, &serde_json::Value::Null)?;
     }
     Ok(learned.summary)
 }
@@ -183,13 +187,16 @@ impl LearnSettings {
 impl LearnOutputs {
     fn validate(&self, settings: &LearnSettings) -> Result<()> {
         let Self { output, svg, dot, edges, states } = self;
-        let paths: Vec<_> = [output, svg, dot, edges, states].into_iter().flatten().collect();
-        for (index, path) in paths.iter().enumerate() {
-            ensure_not_an_input(path, settings.inputs())?;
-            ensure_usage!(!paths[..index].contains(path), "{} names two outputs", path.display());
-        }
         ensure_usage!(svg.iter().all(|path| extension(path) == "svg"), "--svg must end in .svg");
         edges.iter().chain(states).try_for_each(|path| ensure_table_name(path))?;
-        paths.into_iter().try_for_each(|path| ensure_writable(path))
+        let kinds: [&dyn Kind; 5] = [&clone_model::FORMAT, &SVG, &DOT, &EDGES, &STATES];
+        let mut named = Vec::new();
+        for (path, kind) in [output, svg, dot, edges, states].into_iter().zip(kinds) {
+            let Some(path) = path else { continue };
+            ensure_usage!(!named.contains(&path), "{} names two outputs", path.display());
+            ensure_writable(path, kind, settings.inputs())?;
+            named.push(path);
+        }
+        Ok(())
     }
 }

@@ -11,12 +11,25 @@ use crate::{
     likelihood::Tables,
     monitor::Monitor,
     store::{
-        ensure_not_an_input, extension,
-        table::{Column, DataFrame, data_frame, ensure_table_name, integers, numbers, write_table},
+        Kind, Marked, extension,
+        table::{
+            Column, DataFrame, TableKind, data_frame, ensure_table_name, integers, numbers,
+            write_table,
+        },
         write_atomically,
     },
     usage::{ensure_usage, suggestion},
 };
+
+const CELLS: TableKind = TableKind { rows: "cells", columns: &["x", "offset_x", "hit"] };
+/// The header has no room for a comment, but NumPy's own has a comma before its closing brace.
+const ARRAY: Marked =
+    Marked { reach: 128, ..Marked::new("an array", b"\x93NUMPY\x01\0v\0{'descr': '<f8'", &[")}"]) };
+
+/// The kind of file that this name asks for.
+pub(crate) fn export_kind(output: &Path) -> &'static dyn Kind {
+    if extension(output) == "npy" { &ARRAY } else { &CELLS }
+}
 
 /// Exports tables or a plain map. `array` names what goes into a `.npy` file, `hit` by default.
 pub(crate) fn export(
@@ -26,7 +39,6 @@ pub(crate) fn export(
     output: &Path,
     monitor: &Monitor,
 ) -> Result<()> {
-    ensure_not_an_input(output, [input])?;
     let (wanted, name) = (wanted_array(array, output)?, input.display().to_string());
     if !formats::map::is_tables(input)? {
         let stored = formats::map::read_matrix(input)?;
@@ -35,7 +47,7 @@ pub(crate) fn export(
     }
     let tables = formats::tables::load(input)?;
     let Some(wanted) = wanted else {
-        return write_table(output, &row_per_cell(&tables)?, &serde_json::Value::Null);
+        return write_table(output, &CELLS, &row_per_cell(&tables)?, &serde_json::Value::Null);
     };
     let (names, mut written) = (std::cell::RefCell::new(Vec::new()), false);
     let is_wanted = |name: &str| {
@@ -73,7 +85,7 @@ pub(crate) fn export_chances(
             {
                 columns.push(numbers(&format!("level_{index}"), chances.iter().copied()));
             }
-            write_table(output, &data_frame(columns)?, &serde_json::Value::Null)
+            write_table(output, &CELLS, &data_frame(columns)?, &serde_json::Value::Null)
         }
     }
 }
@@ -94,7 +106,7 @@ fn no_such_array<'a>(name: &str, wanted: &str, names: impl Iterator<Item = &'a s
 }
 
 fn write_array(output: &Path, array: ArrayViewD<f64>) -> Result<()> {
-    write_atomically(output, |temporary| Ok(ndarray_npy::write_npy(temporary, &array)?))
+    write_atomically(output, &ARRAY, |temporary| Ok(ndarray_npy::write_npy(temporary, &array)?))
 }
 
 fn places(shape: Shape, source_cell: Cell) -> Vec<Column> {

@@ -13,9 +13,9 @@ use crate::{
     monitor::Monitor,
     movie::Frames,
     settings::settings,
-    store::{Identity, Provenance, ensure_not_an_input, ensure_writable},
+    store::{Identity, Provenance, ensure_writable},
 };
-pub(crate) use export::{export, export_chances, row_per_cell};
+pub(crate) use export::{export, export_chances, export_kind, row_per_cell};
 
 settings! {
     #[derive(Clone, Debug, Serialize)]
@@ -78,15 +78,10 @@ impl TableSummary {
 pub(crate) fn run(settings: &Settings, output: &Path, monitor: &Monitor) -> Result<Summary> {
     let Settings { movies, params, layout } = settings;
     params.validate()?;
-    // Opening a path says best what is wrong with it.
-    let mut inputs = Vec::new();
-    for path in movies.iter().map(PathBuf::as_path).chain(layout.background_file()) {
-        inputs.extend(formats::movie::files(path).unwrap_or_default());
-    }
+    let inputs = formats::movie::inputs(movies.iter().map(PathBuf::as_path), layout);
     let paths = paths(params, output);
     for path in &paths {
-        ensure_not_an_input(path, &inputs)?;
-        ensure_writable(path)?;
+        ensure_writable(path, &formats::tables::FORMAT, &inputs)?;
     }
     let movies = formats::movie::open_all(movies, layout, monitor)?;
     let movies: Vec<&dyn Frames> = movies.iter().map(|movie| movie as _).collect();

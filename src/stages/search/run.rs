@@ -13,10 +13,13 @@ use super::{
 };
 use crate::{
     episodes::{Conditions, Outcome, Runner, Summariser, Summary, Trace, Trial, Trials, World},
-    formats::{traces, trials::TrialWriter},
+    formats::{
+        traces,
+        trials::{self, TrialWriter},
+    },
     monitor::Monitor,
     policies::DEFAULT_DISCOUNT,
-    store::{Provenance, ensure_not_an_input, ensure_writable},
+    store::{Provenance, ensure_writable, table::ensure_table_name},
     usage::ensure_usage,
 };
 
@@ -65,10 +68,7 @@ pub(crate) fn run(
     monitor: &Monitor,
 ) -> Result<SearchSummary> {
     let traces_file = settings.traces.as_ref().map(|_| traces_beside(output));
-    for path in output.into_iter().chain(traces_file.as_deref()) {
-        ensure_not_an_input(path, settings.files())?;
-        ensure_writable(path)?;
-    }
+    ensure_outputs(output, traces_file.as_deref(), &settings.files())?;
     let mut writer = output.map(TrialWriter::create).transpose()?;
     let searched = stream(settings, Inputs::default(), monitor, |trials, conditions| {
         writer.as_mut().map_or(Ok(()), |writer| writer.push(trials, conditions))
@@ -81,6 +81,19 @@ pub(crate) fn run(
         traces::save(path, &searched.traces, &provenance()?)?;
     }
     Ok(SearchSummary { traces_file, ..searched.summary })
+}
+
+/// Checks both files before either is written.
+pub(crate) fn ensure_outputs(
+    trials: Option<&Path>,
+    traces: Option<&Path>,
+    inputs: &[PathBuf],
+) -> Result<()> {
+    if let Some(path) = trials {
+        ensure_table_name(path)?;
+        ensure_writable(path, &trials::TABLE, inputs)?;
+    }
+    traces.map_or(Ok(()), |path| ensure_writable(path, &traces::FORMAT, inputs))
 }
 
 pub(crate) fn traces_beside(trials: Option<&Path>) -> PathBuf {

@@ -10,7 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{policy_name::PolicyName, selection::Selection};
 use crate::{
-    formats::{map::MapLayout, movie::MovieLayout},
+    formats::{
+        map::MapLayout,
+        movie::{self, MovieLayout},
+    },
     geometry::Indices,
     model::MAX_HISTORY,
     movie::FrameRange,
@@ -176,8 +179,7 @@ impl SearchSettings {
 
     /// The inputs with the background, and with a folder or pattern of images as its files.
     pub fn files(&self) -> Vec<PathBuf> {
-        let inputs = self.inputs().chain(self.layout.background_file());
-        inputs.flat_map(|path| crate::formats::movie::files(path).unwrap_or_default()).collect()
+        movie::inputs(self.inputs(), &self.layout)
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {

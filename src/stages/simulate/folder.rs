@@ -11,6 +11,10 @@ pub(crate) struct Folder<'a> {
 }
 
 impl Folder<'_> {
+    /// The names of dumps and of segments, as patterns.
+    pub(super) const RECORDED: [&'static str; 2] =
+        ["wind-*/dumps-*[0-9].h5part", "wind-*/segment-*[0-9].h5"];
+
     pub fn movie(self, wind: f64) -> PathBuf {
         self.path.join(format!("wind-{wind}.h5"))
     }

@@ -1,19 +1,20 @@
 //! A simulation into a folder: dumps or movies, diagnostics, and a checkpoint to go on from.
 
+mod earlier;
 mod folder;
 mod recording;
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 pub(crate) use self::folder::Folder;
-use self::recording::Recorder;
+use self::{earlier::resume_or_start, recording::Recorder};
 use crate::{
     flow::{Diagnostics, SimulateSettings, Simulation, Summary},
     formats::{checkpoint, diagnostics},
     monitor::Monitor,
-    store::{Lock, Provenance, ensure_writable, open_hdf5},
+    store::{Lock, Provenance, ensure_writable},
 };
 
 /// Simulates into `path`, going on from the checkpoint there if it has one.
@@ -21,7 +22,7 @@ pub(crate) fn run(settings: &SimulateSettings, path: &Path, monitor: &Monitor) -
     settings.validate()?;
     ensure_memory(settings)?;
     let folder = Folder { path, settings };
-    ensure_writable(&folder.checkpoint())?;
+    ensure_writable(&folder.checkpoint(), &checkpoint::FORMAT, [""; 0])?;
     let lock = Lock::try_take(&path.join(".simulating"))?;
     ensure!(lock.is_some(), "another simulation is running in {}", path.display());
     let provenance = Provenance::new::<&Path>(settings, [])?;
@@ -62,23 +63,6 @@ fn simulate<'a>(
         }
     }
     recorder.join_segments()?;
-    Ok(simulation)
-}
-
-fn resume_or_start(folder: Folder<'_>) -> Result<Simulation<'_>> {
-    let path = folder.checkpoint();
-    if !path.exists() {
-        return Ok(Simulation::start(folder.settings));
-    }
-    let simulation = checkpoint::load(folder.settings, &path)?;
-    for file in folder.stored_before(simulation.frames_recorded()) {
-        open_hdf5(&file).with_context(|| {
-            let checkpoint = path.display();
-            format!(
-                "earlier frames are missing: put them back, or delete {checkpoint} to start again"
-            )
-        })?;
-    }
     Ok(simulation)
 }
 

@@ -1,15 +1,17 @@
 //! Tables of results: polars' data frames, stored as CSV or as Parquet with our metadata.
 
 mod columns;
+mod kind;
 mod parquet;
 mod reader;
 mod writer;
 
 pub(crate) use columns::{Columns, data_frame, integers, numbers, texts};
+pub(crate) use kind::TableKind;
 pub(crate) use parquet::ParquetFile;
 pub(crate) use polars::prelude::{Column, DataFrame};
 pub(crate) use reader::{TableReader, read_table};
-pub(crate) use writer::{TableWriter, ensure_table_name, write_table};
+pub(crate) use writer::{TableWriter, csv_bytes, ensure_table_name, write_table};
 
 #[cfg(test)]
 mod tests {
@@ -19,6 +21,8 @@ mod tests {
 
     use super::*;
 
+    const NUMBERS: &TableKind = &TableKind { rows: "numbers", columns: &["n"] };
+
     #[test]
     fn parquet_keeps_columns_and_metadata_and_csv_disarms_formulas() {
         let folder = tempfile::tempdir().unwrap();
@@ -26,8 +30,8 @@ mod tests {
             [integers("n", [1, -2]), numbers("x", [0.5, 1.5]), texts("=a", ["=SUM(A1)", "-x"])];
         let (frame, metadata) = (data_frame(columns).unwrap(), json!({"format_version": 1}));
         let (parquet, csv) = (folder.path().join("t.parquet"), folder.path().join("t.csv"));
-        write_table(&parquet, &frame, &metadata).unwrap();
-        write_table(&csv, &frame, &metadata).unwrap();
+        write_table(&parquet, NUMBERS, &frame, &metadata).unwrap();
+        write_table(&csv, NUMBERS, &frame, &metadata).unwrap();
         assert_eq!(read_table(&parquet).unwrap(), (frame, metadata));
         assert_eq!(fs::read_to_string(csv).unwrap(), "n,x,'=a\n1,0.5,'=SUM(A1)\n-2,1.5,-x\n");
     }
@@ -37,7 +41,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let value = |row: i64| row * row % 1009 - 500;
         let write = |name: &str, batch: i64, finish: bool| {
-            let mut writer = TableWriter::create(&folder.path().join(name)).unwrap();
+            let mut writer = TableWriter::create(&folder.path().join(name), NUMBERS).unwrap();
             for first in (0..600_000).step_by(batch as usize) {
                 let rows = (first..first + batch).map(value);
                 writer.push(&data_frame([integers("n", rows)]).unwrap()).unwrap();
@@ -78,7 +82,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let frame = data_frame([integers("n", [])]).unwrap();
         for name in ["t.parquet", "t.csv"] {
-            write_table(&folder.path().join(name), &frame, &json!(null)).unwrap();
+            write_table(&folder.path().join(name), NUMBERS, &frame, &json!(null)).unwrap();
         }
         assert_eq!(read_table(&folder.path().join("t.parquet")).unwrap().0, frame);
         assert_eq!(fs::read_to_string(folder.path().join("t.csv")).unwrap(), "n\n");

@@ -19,6 +19,7 @@ use polars_parquet::read::{
 };
 use polars_parquet_format::{PageHeader, thrift::protocol::TCompactInputProtocol};
 
+pub(super) const METADATA_KEY: &str = "plumetrace";
 /// Most headers are far shorter. Those with long texts as statistics take several reads.
 const HEADER_BYTES: usize = 256;
 

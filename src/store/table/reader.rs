@@ -13,8 +13,8 @@ use serde_json::Value;
 
 use super::{
     columns::data_frame,
-    parquet::ParquetFile,
-    writer::{METADATA_KEY, ROWS_PER_GROUP},
+    parquet::{METADATA_KEY, ParquetFile},
+    writer::ROWS_PER_GROUP,
 };
 
 pub(crate) struct TableReader {

@@ -11,19 +11,22 @@ use polars_parquet::write::{
 };
 use serde_json::Value;
 
-use super::columns::{data_frame, texts};
+use super::{
+    columns::{data_frame, texts},
+    kind::TableKind,
+    parquet::METADATA_KEY,
+};
 use crate::{
     store::{atomic::PendingFile, paths::extension},
     usage::ensure_usage,
 };
 
-pub(super) const METADATA_KEY: &str = "plumetrace";
 pub(super) const ROWS_PER_GROUP: usize = 1 << 18;
 
 /// Writes CSV or Parquet, as the extension says. The file appears only when it is finished, and
 /// does not depend on how the rows were cut into batches.
-pub(crate) struct TableWriter {
-    file: PendingFile,
+pub(crate) struct TableWriter<'k> {
+    file: PendingFile<'k>,
     sink: Sink,
 }
 
@@ -48,18 +51,30 @@ pub(crate) fn ensure_table_name(path: &Path) -> Result<()> {
 }
 
 /// Parquet keeps the `metadata`; CSV has no place for it.
-pub(crate) fn write_table(path: &Path, frame: &DataFrame, metadata: &Value) -> Result<()> {
-    let mut writer = TableWriter::create(path)?;
+pub(crate) fn write_table(
+    path: &Path,
+    kind: &TableKind,
+    frame: &DataFrame,
+    metadata: &Value,
+) -> Result<()> {
+    let mut writer = TableWriter::create(path, kind)?;
     writer.push(frame)?;
     writer.finish(metadata)
 }
 
-impl TableWriter {
-    pub fn create(path: &Path) -> Result<Self> {
+/// What [`write_table`] would put in a CSV file.
+pub(crate) fn csv_bytes(frame: &DataFrame) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    CsvWriter::new(&mut bytes).finish(&mut disarmed(frame)?)?;
+    Ok(bytes)
+}
+
+impl<'k> TableWriter<'k> {
+    pub fn create(path: &Path, kind: &'k TableKind) -> Result<Self> {
         ensure_table_name(path)?;
         let csv = extension(path) == "csv";
         let sink = if csv { Sink::Csv { has_header: false } } else { Sink::Parquet(None) };
-        Ok(Self { file: PendingFile::create(path)?, sink })
+        Ok(Self { file: PendingFile::create(path, kind)?, sink })
     }
 
     /// Appends rows. Every batch has the same columns.

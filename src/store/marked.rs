@@ -1,0 +1,42 @@
+//! Kinds of output that are known by their first bytes.
+
+use std::path::Path;
+
+use super::{replace::Kind, text::first_bytes};
+
+/// White space does not count, so that a file is still known once a tool has indented it.
+#[derive(Clone, Copy)]
+pub(crate) struct Marked {
+    /// Such as "a figure".
+    pub name: &'static str,
+    pub start: &'static [u8],
+    /// One of these comes within the first `reach` bytes, and would not in another program's file.
+    pub marks: &'static [&'static str],
+    pub reach: u64,
+}
+
+impl Marked {
+    pub const fn new(
+        name: &'static str,
+        start: &'static [u8],
+        marks: &'static [&'static str],
+    ) -> Self {
+        Self { name, start, marks, reach: 4096 }
+    }
+}
+
+impl Kind for Marked {
+    fn mismatch(&self, path: &Path) -> Option<String> {
+        let head = squeezed(&first_bytes(path, self.reach).unwrap_or_default());
+        let is_there = |mark: &&str| {
+            let mark = squeezed(mark.as_bytes());
+            head.windows(mark.len()).any(|bytes| bytes == mark)
+        };
+        let is_ours = head.starts_with(&squeezed(self.start)) && self.marks.iter().any(is_there);
+        (!is_ours).then(|| format!("not {} that plumetrace wrote", self.name))
+    }
+}
+
+fn squeezed(bytes: &[u8]) -> Vec<u8> {
+    bytes.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect()
+}
