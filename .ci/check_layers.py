@@ -38,7 +38,7 @@ OUTER_MODULES = [
     "stages",
     "store",
 ]
-OUTER_CRATES = ["clap", "clap_complete", "ctrlc", "hdf5", "hdf5_sys", "indicatif"]
+OUTER_CRATES = ["clap", "clap_complete", "hdf5", "hdf5_sys", "indicatif"]
 FORBIDDEN = [
     *(("crate", name) for name in OUTER_MODULES),
     *((name,) for name in OUTER_CRATES),

@@ -35,7 +35,12 @@ pub trait Observer: Send + Sync {
 /// assert!(monitor.is_cancelled());
 /// ```
 #[derive(Clone)]
-pub struct Monitor(Arc<Shared>, Option<Arc<Relay>>);
+pub struct Monitor {
+    shared: Arc<Shared>,
+    relay: Option<Arc<Relay>>,
+    /// Whether a mere request to stop fails the next check.
+    is_optional: bool,
+}
 
 type Relay = dyn Fn(&str) -> Option<String> + Send + Sync;
 
@@ -49,15 +54,13 @@ struct Shared {
 impl Monitor {
     /// A monitor that tells `observer`.
     pub fn new(observer: impl Observer + 'static) -> Self {
-        Self(
-            Arc::new(Shared {
-                observer: Box::new(observer),
-                cancelled: AtomicBool::new(false),
-                stop_requested: AtomicBool::new(false),
-                stoppable_works: AtomicUsize::new(0),
-            }),
-            None,
-        )
+        let shared = Shared {
+            observer: Box::new(observer),
+            cancelled: AtomicBool::new(false),
+            stop_requested: AtomicBool::new(false),
+            stoppable_works: AtomicUsize::new(0),
+        };
+        Self { shared: Arc::new(shared), relay: None, is_optional: false }
     }
 
     /// A monitor that tells nobody.
@@ -69,35 +72,54 @@ impl Monitor {
 
     /// Makes the work fail at its next check.
     pub fn cancel(&self) {
-        self.0.cancelled.store(true, Relaxed);
+        self.shared.cancelled.store(true, Relaxed);
     }
 
     /// What Ctrl-C does. The first asks a solver to return what it has. Any other
     /// cancels.
     pub fn interrupt(&self) {
-        if self.0.stoppable_works.load(Relaxed) == 0 || self.0.stop_requested.swap(true, Relaxed) {
+        if self.shared.stoppable_works.load(Relaxed) == 0
+            || self.shared.stop_requested.swap(true, Relaxed)
+        {
             self.cancel();
         }
     }
 
     /// Whether the work has been cancelled.
     pub fn is_cancelled(&self) -> bool {
-        self.0.cancelled.load(Relaxed)
+        self.shared.cancelled.load(Relaxed)
+    }
+
+    /// Whether work has been cut short, or is about to be.
+    pub(crate) fn is_stopping(&self) -> bool {
+        self.shared.stop_requested.load(Relaxed) || self.is_cancelled()
     }
 
     pub(crate) fn check(&self) -> Result<(), Cancelled> {
-        if self.is_cancelled() { Err(Cancelled) } else { Ok(()) }
+        let ends = if self.is_optional { self.is_stopping() } else { self.is_cancelled() };
+        if ends { Err(Cancelled) } else { Ok(()) }
+    }
+
+    /// Runs work that a result can do without. A request to stop ends it at once, with `None`.
+    pub(crate) fn optional<T>(
+        &self,
+        work: impl FnOnce(&Self) -> anyhow::Result<T>,
+    ) -> anyhow::Result<Option<T>> {
+        match work(&Self { is_optional: true, ..self.clone() }) {
+            Err(error) if error.is::<Cancelled>() && !self.is_cancelled() => Ok(None),
+            outcome => outcome.map(Some),
+        }
     }
 
     pub(crate) fn note(&self, text: impl fmt::Display) {
-        self.0.observer.note(&text.to_string());
+        self.shared.observer.note(&text.to_string());
     }
 
     /// The front adds the word "warning".
     pub(crate) fn warn(&self, text: impl fmt::Display) {
         let text = text.to_string();
-        if let Some(text) = self.1.as_ref().map_or(Some(text.clone()), |relay| relay(&text)) {
-            self.0.observer.warning(&text);
+        if let Some(text) = self.relay.as_ref().map_or(Some(text.clone()), |relay| relay(&text)) {
+            self.shared.observer.warning(&text);
         }
     }
 
@@ -106,17 +128,17 @@ impl Monitor {
         &self,
         relay: impl Fn(&str) -> Option<String> + Send + Sync + 'static,
     ) -> Self {
-        Self(Arc::clone(&self.0), Some(Arc::new(relay)))
+        Self { relay: Some(Arc::new(relay)), ..self.clone() }
     }
 
     pub(crate) fn task(&self, name: &str, total: u64) -> Progress {
-        Progress { monitor: self.clone(), advance: self.0.observer.task(name, total) }
+        Progress { monitor: self.clone(), advance: self.shared.observer.task(name, total) }
     }
 
     /// While the result lives, the first interrupt is only a request to stop.
     pub(crate) fn stoppable(&self) -> Stoppable {
-        self.0.stoppable_works.fetch_add(1, Relaxed);
-        self.0.observer.stoppable_work_began();
+        self.shared.stoppable_works.fetch_add(1, Relaxed);
+        self.shared.observer.stoppable_work_began();
         Stoppable(self.clone())
     }
 }
@@ -146,13 +168,13 @@ pub(crate) struct Stoppable(Monitor);
 
 impl Stoppable {
     pub fn should_stop(&self) -> bool {
-        self.0.0.stop_requested.load(Relaxed) || self.0.is_cancelled()
+        self.0.is_stopping()
     }
 }
 
 impl Drop for Stoppable {
     fn drop(&mut self) {
-        self.0.0.stoppable_works.fetch_sub(1, Relaxed);
+        self.0.shared.stoppable_works.fetch_sub(1, Relaxed);
     }
 }
 
@@ -225,6 +247,17 @@ mod tests {
         assert_eq!(progress.advance(1), Ok(()));
         monitor.interrupt();
         assert_eq!(progress.advance(1), Err(Cancelled));
+    }
+
+    #[test]
+    fn a_request_to_stop_ends_only_optional_work() {
+        let monitor = Monitor::silent();
+        let (_work, check) = (monitor.stoppable(), |monitor: &Monitor| Ok(monitor.check()?));
+        assert_eq!(monitor.optional(check).unwrap(), Some(()));
+        monitor.interrupt();
+        assert!(monitor.optional(check).unwrap().is_none() && monitor.check().is_ok());
+        monitor.interrupt();
+        assert!(monitor.optional(check).is_err());
     }
 
     #[test]

@@ -13,6 +13,7 @@ mod merge;
 mod report;
 mod run;
 mod search;
+mod signals;
 mod simulate;
 mod solve;
 mod terminal;
@@ -100,7 +101,7 @@ pub fn run_command(words: Vec<OsString>) -> u8 {
     terminal::print(format!("error: {error:#}"));
     match Error::new(error).kind() {
         ErrorKind::Settings => 2,
-        ErrorKind::Cancelled => terminal::INTERRUPTED,
+        ErrorKind::Cancelled => signals::exit_code(),
         _ => 1,
     }
 }

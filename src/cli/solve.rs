@@ -12,7 +12,7 @@ use crate::{
 
 /// Solve a search problem or a .pomdp file for a policy
 ///
-/// Ctrl-C stops the solver and writes the best policy so far.
+/// Ctrl-C or SIGTERM stops the solver and writes the best policy so far.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   plumetrace solve windy-medium --time 10 -o policy.h5

@@ -3,17 +3,17 @@
 use std::{
     io::{IsTerminal, Write},
     sync::{
-        LazyLock, Once,
+        LazyLock,
         atomic::{AtomicU64, Ordering},
     },
 };
 
 use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::signals;
 use crate::monitor::{Monitor, Observer};
 
 const SECONDS_BETWEEN_LOG_LINES: u64 = 30;
-pub(super) const INTERRUPTED: u8 = 130;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 pub(super) static MONITOR: LazyLock<Monitor> = LazyLock::new(|| Monitor::new(Terminal));
@@ -58,19 +58,8 @@ impl Observer for Terminal {
         })
     }
 
-    /// Until something can be saved, Ctrl-C keeps its usual effect.
+    /// Until something can be saved, a signal keeps its usual effect.
     fn stoppable_work_began(&self) {
-        static HANDLER: Once = Once::new();
-        // Without the handler Ctrl-C still ends the process, so a failure needs no report.
-        HANDLER.call_once(|| {
-            _ = ctrlc::set_handler(|| {
-                MONITOR.interrupt();
-                if MONITOR.is_cancelled() {
-                    // SAFETY: `_exit` takes no pointers. Unlike `exit`, it runs no libhdf5
-                    // clean-up under the feet of the working threads.
-                    unsafe { libc::_exit(INTERRUPTED.into()) }
-                }
-            });
-        });
+        signals::pass_to(&MONITOR);
     }
 }

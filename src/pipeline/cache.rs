@@ -16,7 +16,7 @@ use super::{
     record::{RECORD, Record, file_sizes, linked_to, side_file_hashes},
 };
 use crate::{
-    monitor::Monitor,
+    monitor::{Cancelled, Monitor},
     store::{
         COMMIT, Kind, Lock, ensure_replaceable, ensure_writable, is_partial, set_aside, write_json,
     },
@@ -107,6 +107,13 @@ impl Cache {
             // Only an empty folder goes: one with a checkpoint in it is worth keeping.
             let _ = fs::remove_dir(&job.folder);
         })?;
+        // A job that was asked to stop may have skipped any part of its work, and yet succeed.
+        if monitor.is_stopping() {
+            return Err(Cancelled).with_context(|| {
+                let folder = job.folder.display();
+                format!("the next run does this job afresh; what it had so far is in {folder}")
+            });
+        }
         let record = Record {
             key: job.key.clone(),
             label: job.label.clone(),
@@ -231,6 +238,36 @@ mod tests {
         let ran = plan.cache().update(&plan.jobs, &monitor).unwrap();
         assert_eq!(heard.warnings(), ["merge one: lower max_time"], "whether run or cached");
         (ran, [first, second].map(|file| file.path().to_owned()))
+    }
+
+    #[derive(Serialize)]
+    struct StoppedAtTheEnd;
+
+    impl Task for StoppedAtTheEnd {
+        const KIND: &'static str = "solve";
+
+        fn inputs(&self) -> Vec<&Input> {
+            Vec::new()
+        }
+
+        fn run(&self, _: &Path, monitor: &Monitor) -> Result<Value> {
+            let _saving = monitor.stoppable();
+            monitor.interrupt();
+            Ok(Value::Null)
+        }
+
+        fn disk_bytes(&self) -> u64 {
+            0
+        }
+    }
+
+    #[test]
+    fn a_job_that_succeeds_after_a_request_to_stop_is_not_cached() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut plan = Plan::new(folder.path(), folder.path()).unwrap();
+        plan.add("", StoppedAtTheEnd).unwrap();
+        let error = plan.cache().update(&plan.jobs, &Monitor::silent()).unwrap_err();
+        assert!(error.is::<Cancelled>() && plan.cache().holds(&plan.jobs[0]).is_none());
     }
 
     #[test]

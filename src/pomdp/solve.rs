@@ -147,17 +147,16 @@ pub(crate) fn train_network(
     let network = Arc::new(network);
     // A network that has learned little is no match for the heuristic, and slow to show it.
     let episodes = (SIMULATED_SHARE * samples as f64 / mean_time).min(1e5) as usize;
-    let estimate = if reason == StopReason::Interrupted || episodes < 8 {
-        None
-    } else {
+    let simulate = |monitor: &Monitor| {
         let rule = Rule::Solved(Arc::new(Lookahead::new(network.clone(), 1, model)?));
         let times = Rehearsal::new(model, params.seed, monitor)?.times(rule, episodes)?;
-        Some(Estimate {
+        Ok(Estimate {
             simulated_mean_time: times.sum() / episodes as f64,
             simulated_mean_time_stderr: times.std(1.0) / (episodes as f64).sqrt(),
             simulated_episodes: episodes,
         })
     };
+    let estimate = if episodes < 8 { None } else { monitor.optional(simulate)? };
     let summary = SolveSummary {
         lower_bound: None,
         upper_bound: None,
@@ -245,6 +244,8 @@ fn conclude(
     policy: Policy,
     origin: Origin,
 ) -> Policy {
+    // A request to stop also cuts short what follows the last iteration.
+    let reason = if run.stop.should_stop() { StopReason::Interrupted } else { reason };
     if reason == StopReason::Memory {
         run.monitor.warn(format!(
             "--memory {} stopped the solver after {iterations} iterations",

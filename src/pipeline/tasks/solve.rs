@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Value, to_value};
 
@@ -12,7 +12,7 @@ use crate::{
         input::{Input, NameOrFile},
         job::Task,
     },
-    pomdp::{SolverKind, StopReason},
+    pomdp::SolverKind,
     stages::{
         model::ModelSettings,
         solve::{self, SolveSettings},
@@ -62,12 +62,7 @@ impl Task for Solve {
     }
 
     fn run(&self, folder: &Path, monitor: &Monitor) -> Result<Value> {
-        let summary = solve::run(&self.located(), &folder.join(Self::FILE), monitor)?;
-        ensure!(
-            summary.stop_reason != StopReason::Interrupted,
-            "interrupted; the next run solves this policy afresh"
-        );
-        Ok(to_value(summary)?)
+        Ok(to_value(solve::run(&self.located(), &folder.join(Self::FILE), monitor)?)?)
     }
 
     fn disk_bytes(&self) -> u64 {

@@ -80,6 +80,18 @@ impl Kept {
         if backups < LEAST_BACKUPS || fewest >= self.len() || affordable < PILOT_EPISODES {
             return Ok(self);
         }
+        let best = monitor.optional(|monitor| self.best_count(problem, opening, seed, monitor))?;
+        Ok(self.first(best.unwrap_or(self.len())))
+    }
+
+    fn best_count(
+        &self,
+        problem: &SearchProblem,
+        opening: &Arc<Opening>,
+        seed: u64,
+        monitor: &Monitor,
+    ) -> Result<usize> {
+        let Self { fewest, backups, affordable, .. } = *self;
         let counts = [self.len(), fewest.midpoint(self.len()), fewest];
         let rehearsal = Rehearsal::new(problem.model, seed, monitor)?;
         let rule = |count| {
@@ -104,6 +116,6 @@ impl Kept {
                 (best, best_times) = (count, rival_times);
             }
         }
-        Ok(self.first(best))
+        Ok(best)
     }
 }
