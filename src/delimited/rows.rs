@@ -131,6 +131,17 @@ impl<'a> Row<'a> {
         cells::bare(self.record.get(self.skipped + column).unwrap_or(""))
     }
 
+    /// Empty unless R wrote the table.
+    pub fn row_name(&self) -> &'a str {
+        if self.skipped > 0 { cells::bare(&self.record[0]) } else { "" }
+    }
+
+    /// A quick test of whether any cell has a letter that is no exponent's.
+    pub fn has_words(&self) -> bool {
+        let is_letter = |byte: u8| byte >= b'A' && byte | 32 != b'e';
+        self.record.as_slice().bytes().fold(false, |found, byte| found | is_letter(byte))
+    }
+
     /// A cell whose every letter matters.
     pub fn name(&self, column: usize) -> Result<&'a str> {
         let cell = self.cell(column);

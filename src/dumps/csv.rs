@@ -8,6 +8,7 @@ use super::{
     columns::{Columns, find_position},
     layout::DumpLayout,
     rows::{Buffers, Needs, Reader, Rows, Tile, Visit, Wanted, id_of_text},
+    totals::Totals,
 };
 use crate::{
     delimited::{Header, Row},
@@ -22,6 +23,7 @@ pub(super) struct CsvTable {
     pub columns: Columns,
     /// A column in use, and a later one of the same name, which must agree with it.
     twins: Vec<[usize; 2]>,
+    totals: Totals,
 }
 
 pub(super) struct CsvReader<'a> {
@@ -44,7 +46,7 @@ impl CsvTable {
         let pairs =
             columns.used().flat_map(|used| (used + 1..names.len()).map(move |at| [used, at]));
         let twins = pairs.filter(|&[a, b]| names[a] == names[b] && !layout.has_index(a)).collect();
-        Ok(Self { header, columns, twins })
+        Ok(Self { totals: Totals::new(&header, &text, columns.id), header, columns, twins })
     }
 
     pub fn reader(&self, path: &Path, needs: Needs) -> Result<CsvReader<'_>> {
@@ -106,7 +108,10 @@ impl CsvReader<'_> {
     }
 
     fn push(&self, row: Row, rows: &mut Rows) -> Result<()> {
-        let CsvTable { columns, twins, .. } = self.table;
+        let CsvTable { columns, twins, totals, .. } = self.table;
+        if totals.is_one(row)? {
+            return Ok(());
+        }
         for &[used, twin] in twins {
             ensure!(
                 row.cell(used) == row.cell(twin) || row.number(used).ok() == Some(row.number(twin)?),

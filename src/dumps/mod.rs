@@ -19,6 +19,7 @@ mod rows;
 mod series;
 mod stream;
 mod survey;
+mod totals;
 
 pub(crate) use archive::{known_patterns, position_candidates};
 pub(crate) use catalogue::Dumps;

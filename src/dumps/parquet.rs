@@ -17,6 +17,7 @@ use super::{
     columns::Columns,
     layout::DumpLayout,
     rows::{Buffers, Needs, Reader, Tile, Visit, Wanted, id_of_text},
+    totals::is_total,
 };
 use crate::{arrays::Number, delimited::seconds, store::table::ParquetFile};
 
@@ -133,6 +134,9 @@ impl Reader for ParquetReader<'_> {
                 let Some(texts) = texts(array) else {
                     return append_numbers(array, part, &mut rows.id);
                 };
+                if let Some(total) = texts.iter().flatten().find(|id| is_total(id)) {
+                    anyhow::bail!("the id `{total}` marks a row of totals: delete the row");
+                }
                 rows.id.extend(texts.iter().map(|text| text.map_or(i64::MISSING, id_of_text)));
                 Ok(())
             })?;

@@ -12,7 +12,7 @@ use super::{
     archive::{Scheme, find_scheme},
     clock::Clock,
     columns::listing,
-    file::DumpFile,
+    file::{DUMPS_FORMAT, DumpFile},
     layout::{DumpLayout, FileRole, NO_COLUMN},
     names::{Naming, namings, partitions, steps_in_names},
     paths::natural_order,
@@ -22,6 +22,7 @@ use crate::{
     arrays::Archive,
     foreign::{self, Wanted},
     monitor::Monitor,
+    store::{Kind, read_provenance},
     usage::ensure_usage,
 };
 
@@ -46,6 +47,9 @@ pub(super) fn list_pieces(
     let progress = monitor.task("Listing the dumps", files.len() as u64);
     let (mut pieces, mut unwritten) = (Vec::new(), Vec::new());
     for series in group_by_source(files, layout)? {
+        if layout.files_are != Some(FileRole::Consecutive) {
+            series.ensure_one_run()?;
+        }
         let mut by_file = Vec::new();
         for (path, naming) in &series.files {
             progress.advance(1)?;
@@ -149,6 +153,29 @@ fn group_by_source<'a>(files: &'a [PathBuf], layout: &DumpLayout) -> Result<Vec<
 }
 
 impl Series<'_> {
+    /// Our own dumps say which simulation they are from. Only its length may have changed.
+    fn ensure_one_run(&self) -> Result<()> {
+        let first = self.files[0].0;
+        if DUMPS_FORMAT.mismatch(first).is_some() {
+            return Ok(());
+        }
+        let run = read_provenance(first)?.settings;
+        for (path, _) in &self.files[1..] {
+            let Ok(other) = read_provenance(path) else { continue };
+            for (key, value) in other.settings.as_object().into_iter().flatten() {
+                ensure!(
+                    key == "frames" || run.get(key).is_none_or(|own| own == value),
+                    "{} and {} are from different simulations, with {key} = {} and {value}. To join \
+                     them all the same, give `--files-are consecutive`",
+                    first.display(),
+                    path.display(),
+                    run[key]
+                );
+            }
+        }
+        Ok(())
+    }
+
     fn list_file(
         &self,
         path: &Path,

@@ -47,7 +47,7 @@ pub(crate) fn grid(
 
     let mut dumps = open_dumps(settings, &files, monitor)?;
     dumps.warnings.iter().for_each(|warning| monitor.warn(warning));
-    let missing_steps = account_for_gaps(&mut dumps, settings.fill_gaps, monitor)?;
+    let missing_steps = account_for_gaps(&mut dumps, settings, monitor)?;
     let frames = chosen_frames(settings, dumps.steps.len())?;
     ensure_periods(settings, dumps.dimensions)?;
     let mut stream = dumps.stream(&frames, settings.unwrapping(), "Gridding", monitor);
@@ -182,10 +182,25 @@ fn open_dumps(settings: &GridSettings, files: &[PathBuf], monitor: &Monitor) -> 
 }
 
 /// Warns of missing steps or adds empty frames for them, and returns their number.
-fn account_for_gaps(dumps: &mut Dumps, fill: bool, monitor: &Monitor) -> Result<usize> {
+fn account_for_gaps(
+    dumps: &mut Dumps,
+    settings: &GridSettings,
+    monitor: &Monitor,
+) -> Result<usize> {
     const HINT: &str = "If those frames have no particles, give --fill-gaps";
-    let spacing = Spacing::of(&dumps.steps);
-    if fill {
+    let steps = &dumps.steps;
+    let spacing =
+        settings.step.map_or_else(|| Spacing::of(steps), |dt| Spacing::with_step(steps, dt));
+    if settings.fill_gaps {
+        if let Some([before, after]) = spacing.misfit() {
+            bail!(
+                "{}: the time {after} follows {before}, which is no whole number of steps of {}, so \
+                 it is unclear which frames are missing. Give the true step with --step, or leave out \
+                 the frame that does not belong",
+                settings.dumps[0].display(),
+                spacing.usual as f32
+            );
+        }
         ensure!(
             spacing.missing() <= MOST_FILLED_STEPS,
             "{} steps are missing: too many to fill",

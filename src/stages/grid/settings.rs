@@ -50,6 +50,9 @@ settings! {
         /// Take missing steps as frames without particles
         #[serde(default)]
         pub fill_gaps: bool,
+        /// The time from one frame to the next, where the frames that are there leave it in doubt
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub step: Option<f64> => value("DT").requires("fill_gaps"),
         /// Grid only this part of the frames, for `merge` to join
         #[serde(default = "whole")]
         pub shard: Shard = Shard::WHOLE => value("K/N"),
@@ -133,6 +136,10 @@ impl GridSettings {
         self.window().validate()?;
         ensure_usage!(!self.source.is_empty(), "the source's position is not given");
         ensure_usage!(self.axes()[0] != self.axes()[2], "the slab axis cannot be along the wind");
+        ensure_usage!(
+            self.step.is_none_or(|step| self.fill_gaps && step > 0.0 && step.is_finite()),
+            "--step must be positive, and needs --fill-gaps"
+        );
         ensure_usage!(self.period.is_some() || !self.unwrap, "unwrapping needs the period");
         ensure_usage!(
             self.period.iter().flat_map(|period| &period.0).all(|&length| length >= 0.0),
