@@ -23,7 +23,7 @@ use crate::{
         movie::MovieLayout,
     },
     monitor::Monitor,
-    movie::{self, Frames, RawArray, Window, gridding::Cells},
+    movie::{self, Frames, RawArray, Units, Window, gridding::Cells},
     store::{Provenance, ensure_writable, linked_files, write_atomically},
     usage::ensure_usage,
 };
@@ -229,9 +229,13 @@ impl Movie {
     fn write_prepared(&self, path: &Path, monitor: &Monitor) -> Result<()> {
         let movie = &self.frames;
         let (shape, sources, length) = (movie.shape(), movie.sources(), movie.frames());
-        let cell = movie.units().cell_cm.unwrap_or(1.0);
-        let window = Window { source_cell: movie.source_cell(), shape, cell, slab: None };
-        let provenance = Provenance::new(&self.layout, [""; 0])?;
+        let Units { cell, cell_cm, slab, .. } = movie.units();
+        let (cell, source_cell) = (cell.or(cell_cm), movie.source_cell());
+        let window = Window { source_cell, shape, cell: cell.unwrap_or(1.0), slab };
+        let mut provenance = Provenance::new(&self.layout, [""; 0])?;
+        if let Some(cell) = cell {
+            provenance.settings["cell"] = cell.into();
+        }
         let progress = monitor.task("Saving the movie", length as u64);
         let per_block =
             CELLS_PER_COPY.div_ceil(sources * shape.size()).next_multiple_of(movie.grain());

@@ -98,7 +98,7 @@ impl<'a> Search<'a> {
     pub fn run(&self, settings: &Settings, monitor: &Monitor) -> Result<Trials, Error> {
         monitored(monitor, |monitor| {
             let settings = self.read(settings, None)?;
-            let Searched { summary, trials, traces } =
+            let Searched { summary, trials, traces, settings } =
                 self.with_inputs(&settings, monitor, |inputs| {
                     stage::search(&settings, inputs, monitor)
                 })?;
@@ -175,7 +175,7 @@ impl<'a> Search<'a> {
         work(Inputs {
             model: model.as_deref(),
             world: world.as_deref(),
-            movie: self.movie.map(|movie| &*movie.frames as _),
+            movie: self.movie.map(|movie| &*movie.frames),
             policies: &own.chain(solved).collect::<Vec<_>>(),
         })
     }

@@ -8,7 +8,9 @@ use ndarray::{ArrayD, ArrayViewD, Dimension, Zip};
 
 use crate::{
     geometry::{Indices, Shape},
-    likelihood::{Counts, DetectionMap, Estimate, Fit, Histogram, MAX_HISTORY, MAX_LEVELS, Tables},
+    likelihood::{
+        Counted, Counts, DetectionMap, Estimate, Fit, Histogram, MAX_HISTORY, MAX_LEVELS, Tables,
+    },
     movie::Units,
     store::{
         Format, Provenance, create_hdf5, read_text_attribute, write_attribute, write_text_attribute,
@@ -94,9 +96,15 @@ fn write_attributes(file: &File, tables: &Tables) -> Result<()> {
         ("fit_length", tables.fit.map(|fit| fit.length)),
         ("cell_cm", tables.units.cell_cm),
         ("frame_seconds", tables.units.frame_seconds),
+        ("cell", tables.units.cell),
+        ("slab", tables.units.slab),
     ];
     for (name, number) in numbers {
         number.map(|number| write_attribute(file, name, &number)).transpose()?;
+    }
+    if let Some((frame, bin)) = tables.units.binning {
+        file.new_attr_builder().with_data(&*frame).create("frame_pixels")?;
+        write_attribute(file, "bin", &bin)?;
     }
     if !tables.level_counts.is_empty() {
         file.new_attr_builder().with_data(&tables.thresholds).create("levels")?;
@@ -155,7 +163,6 @@ impl Reader {
                 ["fit_rate", "fit_wind", "fit_length"].map(|name| self.number(name));
             Ok(Fit { rate: rate?, wind: wind?, length: length? })
         };
-        let counted = read_text_attribute(&self.0, "counted").unwrap_or("[]".into());
         Ok(Tables {
             shape,
             source_cell: source_cell.context("source_cell is not a cell of the window")?,
@@ -164,6 +171,9 @@ impl Reader {
             units: Units {
                 cell_cm: self.number("cell_cm").ok(),
                 frame_seconds: self.number("frame_seconds").ok(),
+                cell: self.number("cell").ok(),
+                slab: self.number("slab").ok(),
+                binning: self.binning(),
             },
             hit,
             hit_counts,
@@ -175,8 +185,26 @@ impl Reader {
             thresholds,
             held_out: self.list("held_out_log_likelihood")?.unwrap_or_default(),
             histogram: self.histogram()?,
-            counted: serde_json::from_str(&counted).context("the attribute `counted`")?,
+            counted: self.counted()?,
         })
+    }
+
+    fn binning(&self) -> Option<(Shape, usize)> {
+        let frame = Indices::try_from(self.0.attr("frame_pixels").ok()?.read_raw::<usize>().ok()?);
+        Some((frame.ok()?.into(), self.number("bin").ok()? as usize))
+    }
+
+    /// Where `counted` lacks the movies' layouts, they all had the one in the settings.
+    fn counted(&self) -> Result<Vec<Counted>> {
+        let text = |name, absent: &str| read_text_attribute(&self.0, name).unwrap_or(absent.into());
+        let mut counted: Vec<Counted> =
+            serde_json::from_str(&text("counted", "[]")).context("the attribute `counted`")?;
+        let settings: serde_json::Value =
+            serde_json::from_str(&text("settings", "")).unwrap_or_default();
+        for movie in counted.iter_mut().filter(|movie| movie.origin.layout.is_null()) {
+            movie.origin.layout = settings["layout"].clone();
+        }
+        Ok(counted)
     }
 
     fn level_counts(

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     geometry::{Cell, Move, Shape},
     monitor::Monitor,
-    movie::Frames,
+    movie::{Frames, Units},
     usage::ensure_usage,
 };
 
@@ -33,6 +33,9 @@ pub(crate) struct DetectionMap {
     pub thresholds: Vec<f64>,
     /// The frames behind it, as far as they are known.
     pub counted: Vec<Counted>,
+    pub units: Units,
+    /// How many of the movie's own frames lie between two observations. A plain map has none.
+    pub lag: Option<f64>,
 }
 
 impl DetectionMap {
@@ -45,7 +48,8 @@ impl DetectionMap {
     ) -> Self {
         let orders = vec![two_levels(shape, hit, floor)];
         let (symmetry, thresholds, counted) = (Symmetry::None, Vec::new(), Vec::new());
-        Self { shape, source_cell, orders, symmetry, floor, thresholds, counted }
+        let (units, lag) = (Units::default(), None);
+        Self { shape, source_cell, orders, symmetry, floor, thresholds, counted, units, lag }
     }
 
     /// Someone's probabilities of a hit, as `[x, y, z]`.
@@ -61,7 +65,7 @@ impl DetectionMap {
 
     /// With the orders up to `history`, as far as the tables have them.
     pub fn of_tables(tables: &Tables, history: usize, fitted: bool) -> Result<Self> {
-        let Tables { shape, source_cell, symmetry, .. } = *tables;
+        let Tables { shape, source_cell, symmetry, units, .. } = *tables;
         let counts = match &tables.level_counts[..] {
             [] => {
                 let pairs = (history > 0).then_some(&tables.hit_given_counts);
@@ -72,7 +76,9 @@ impl DetectionMap {
         let floor = floor_for(tables.hit_counts.samples.iter().copied());
         let (thresholds, counted) = (tables.thresholds.clone(), tables.counted.clone());
         let orders = smoothed(counts, floor);
-        let map = Self { shape, source_cell, orders, symmetry, floor, thresholds, counted };
+        let lag = Some(tables.lag * counted.first().map_or(1, |movie| movie.stride) as f64);
+        let map =
+            Self { shape, source_cell, orders, symmetry, floor, thresholds, counted, units, lag };
         if fitted { map.refitted(tables.fit) } else { Ok(map) }
     }
 
@@ -100,6 +106,12 @@ impl DetectionMap {
         self.orders[1].slice(s![context, 1.., self.shape.index(cell)]).sum()
     }
 
+    /// The frames of a movie with these `units` that one step should take, if the map has a lag.
+    pub fn flow_time_in(&self, units: Units) -> Option<f64> {
+        let times = self.units.frame_seconds.zip(units.frame_seconds);
+        Some(self.lag? * times.map_or(1.0, |(counted, searched)| counted / searched))
+    }
+
     /// Warns if `frames` of `movie` are among those behind this map, or are prepared otherwise.
     pub fn warn_of(
         &self,
@@ -124,7 +136,7 @@ impl DetectionMap {
         }
         if counted.origin.preparation != origin.preparation {
             monitor.warn(format!(
-                "{name} was prepared otherwise for the tables ({}) than for this search ({}); give both the same flags",
+                "{name} was prepared otherwise for the tables ({}) than for this search ({}), as its flags ask",
                 counted.origin.preparation, origin.preparation
             ));
         }

@@ -13,7 +13,9 @@ use super::{
 use crate::{
     geometry::Shape,
     monitor::Monitor,
-    movie::{Clip, FrameRange, Frames},
+    movie::{
+        Clip, FrameRange, Frames, ensure_same_cells, ensure_same_frame_time, ensure_same_slab,
+    },
     usage::ensure_usage,
 };
 
@@ -40,6 +42,9 @@ pub(crate) fn estimate_each<T>(
     mut take: impl FnMut(usize, Tables) -> Result<T>,
 ) -> Result<Vec<T>> {
     params.validate()?;
+    if !params.allow_mismatch {
+        ensure_alike(movies)?;
+    }
     let clips = clips(movies, params.frames.unwrap_or(FrameRange::ALL))?;
     let (movie, shape) = (movies[0], movies[0].shape());
     let frames = clips.iter().map(|clip| clip.frames).max().unwrap_or(0);
@@ -118,6 +123,23 @@ pub(crate) fn estimate_each<T>(
     }
     results.sort_by_key(|&(place, _)| place);
     Ok(results.into_iter().map(|(_, result)| result).collect())
+}
+
+/// Each pair is compared, since the first movie may not say what the others do.
+fn ensure_alike(movies: &[&dyn Frames]) -> Result<()> {
+    let mut seen = Vec::new();
+    for movie in movies {
+        let own = (movie.name(), movie.units());
+        if seen.iter().all(|(_, units)| *units != own.1) {
+            for pair in seen.iter().map(|&earlier| [earlier, own]) {
+                ensure_same_cells(pair)?;
+                ensure_same_slab(pair)?;
+                ensure_same_frame_time(pair)?;
+            }
+            seen.push(own);
+        }
+    }
+    Ok(())
 }
 
 fn clips<'a>(movies: &[&'a dyn Frames], range: FrameRange) -> Result<Vec<Clip<'a>>> {

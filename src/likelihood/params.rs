@@ -33,6 +33,9 @@ settings! {
         pub frames: Option<FrameRange> => value("START:END[:STRIDE]").hyphens(),
         /// The blocks of frames whose scatter gives the intervals. Each should outlast the correlations
         pub blocks: usize = DEFAULT_BLOCKS => value("N"),
+        /// Pool movies even if their cells, slabs or frame times differ
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub allow_mismatch: bool,
     }
 }
 

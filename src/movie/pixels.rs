@@ -1,6 +1,6 @@
 //! The pixels of a stored movie, in slabs that stay in cache, and their sums over cells.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use anyhow::{Context, Result};
 use ndarray::ArrayView;
@@ -21,7 +21,7 @@ const MOST_VALUES_HELD: usize = 1 << 23;
 /// A movie as it is stored, but for the crop and with time first.
 pub(super) struct Pixels {
     pub name: String,
-    pub array: Box<dyn RawArray>,
+    pub array: Arc<dyn RawArray>,
     pub axes: Axes,
     /// Along each axis of space.
     pub kept: Vec<Range<usize>>,
@@ -130,7 +130,8 @@ impl Frames for Pixels {
             hasher.update(bytemuck::cast_slice(&values));
         }
         let fingerprint = hasher.finalize().to_string();
-        Ok(Origin { fingerprint, wind_axis: Direction::X, preparation: String::new() })
+        let (preparation, layout) = Default::default();
+        Ok(Origin { fingerprint, wind_axis: Direction::X, preparation, layout })
     }
 
     fn grain(&self) -> usize {

@@ -1,9 +1,10 @@
 //! Anyone's array as a movie, prepared as it is read.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use anyhow::{Context, Result, ensure};
 use ndarray::{ArrayD, ArrayView, ArrayViewMut};
+use serde_json::Value;
 
 use super::{
     Axes, Background, Frames, Framing, Origin, Placement, RawArray, Units,
@@ -30,6 +31,18 @@ pub(crate) struct Preparation {
     pub background: Option<Background>,
     pub pixel_cm: Option<f64>,
     pub frame_seconds: Option<f64>,
+    pub history: History,
+    /// The settings that all this comes from, for tables to keep.
+    pub layout: Value,
+}
+
+/// What a movie's file says of how it was made.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct History {
+    pub cell: Option<f64>,
+    pub slab: Option<f64>,
+    /// The settings that it was read with, if it is a saved copy of a prepared movie.
+    pub layout: Option<Value>,
 }
 
 pub(crate) struct Movie {
@@ -38,7 +51,7 @@ pub(crate) struct Movie {
     /// Summed over each cell's pixels, in the stored order.
     background: Option<Vec<f32>>,
     units: Units,
-    preparation: String,
+    preparation: Preparation,
 }
 
 impl Movie {
@@ -49,7 +62,25 @@ impl Movie {
         preparation: &Preparation,
         monitor: &Monitor,
     ) -> Result<Self> {
-        let Preparation { pixel_cm, frame_seconds, ref background, .. } = *preparation;
+        Self::sharing(name, array.into(), preparation.clone(), monitor)
+    }
+
+    /// The same data, prepared in another way.
+    pub fn prepared(&self, preparation: Preparation, monitor: &Monitor) -> Result<Self> {
+        Self::sharing(self.name(), Arc::clone(&self.pixels.array), preparation, monitor)
+    }
+
+    pub fn preparation(&self) -> &Preparation {
+        &self.preparation
+    }
+
+    fn sharing(
+        name: &str,
+        array: Arc<dyn RawArray>,
+        preparation: Preparation,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let Preparation { pixel_cm, frame_seconds, ref background, ref history, .. } = preparation;
         for (flag, value) in [("--pixel-size", pixel_cm), ("--frame-time", frame_seconds)] {
             ensure_usage!(
                 value.is_none_or(|value| value > 0.0 && value.is_finite()),
@@ -68,16 +99,11 @@ impl Movie {
             framing.shape
         );
         let pixels = Pixels { name: name.to_owned(), array, axes, kept: framing.pixels.clone() };
-        let preparation = format!(
-            "pixels {:?}, wind {}, bin {}, background {}",
-            framing.pixels,
-            framing.wind_axis,
-            framing.bin,
-            background.as_ref().map_or("none".to_owned(), Background::to_string)
-        );
         let sums = |background| background_sums(background, &pixels, &framing, sides, monitor);
         let background = background.as_ref().map(sums).transpose()?;
-        let units = Units { cell_cm: pixel_cm.map(|cm| cm * framing.bin as f64), frame_seconds };
+        let [cell_cm, cell] = [pixel_cm, history.cell].map(|side| Some(side? * framing.bin as f64));
+        let binning = Some((sides, framing.bin));
+        let units = Units { cell_cm, frame_seconds, cell, slab: history.slab, binning };
         Ok(Self { pixels, framing, background, units, preparation })
     }
 
@@ -191,8 +217,12 @@ impl Frames for Movie {
     }
 
     fn origin(&self) -> Result<Origin> {
-        let (wind_axis, preparation) = (self.framing.wind_axis, self.preparation.clone());
-        Ok(Origin { wind_axis, preparation, ..self.pixels.origin()? })
+        let Framing { wind_axis, bin, ref pixels, .. } = self.framing;
+        let Preparation { background, layout, .. } = &self.preparation;
+        let background = background.as_ref().map_or("none".to_owned(), Background::to_string);
+        let preparation =
+            format!("pixels {pixels:?}, wind {wind_axis}, bin {bin}, background {background}");
+        Ok(Origin { wind_axis, preparation, layout: layout.clone(), ..self.pixels.origin()? })
     }
 
     fn grain(&self) -> usize {

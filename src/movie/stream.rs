@@ -6,7 +6,7 @@ use anyhow::Result;
 use ndarray::ArrayD;
 use serde::{Deserialize, Serialize};
 
-use super::{Direction, raw::cut};
+use super::{Direction, Units, raw::cut};
 use crate::{
     geometry::{Cell, Shape},
     monitor::{Monitor, Progress},
@@ -46,13 +46,6 @@ pub(crate) trait Frames: Sync {
     }
 }
 
-/// The physical scales of a movie, where its user gave them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Units {
-    pub cell_cm: Option<f64>,
-    pub frame_seconds: Option<f64>,
-}
-
 /// Which data a movie shows, and how they were prepared.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Origin {
@@ -61,6 +54,9 @@ pub(crate) struct Origin {
     pub wind_axis: Direction,
     /// The crop, the bins and the background, in words.
     pub preparation: String,
+    /// The settings that read it so.
+    #[serde(default)]
+    pub layout: serde_json::Value,
 }
 
 /// Evenly spaced frames of a movie, counted from 0.
@@ -140,6 +136,11 @@ impl Gaps {
             self.frames.push(frame);
         }
         missing > 0
+    }
+
+    /// The frames with no value at all.
+    pub fn empty_frames(&self) -> &[usize] {
+        &self.frames
     }
 
     pub fn absorb(&mut self, other: Self) {

@@ -19,7 +19,7 @@ use crate::{
     formats::movie::{self, MovieLayout},
     geometry::Shape,
     likelihood::Symmetry,
-    movie::Frames,
+    movie::{Frames, Units},
     report::Manifest,
     shard::Shard,
     stages::{grid::GridSettings, simulate::Folder},
@@ -30,6 +30,7 @@ pub(super) struct Plume {
     pub wind: Option<Label>,
     pub movie: MovieFile,
     pub shape: Shape,
+    pub units: Units,
     /// What it has unless the study says otherwise.
     pub symmetry: Symmetry,
 }
@@ -88,6 +89,7 @@ fn simulated(study: &Study, plan: &mut Plan, manifest: &mut Manifest) -> Result<
             wind: Some(Label::Number(wind)),
             movie,
             shape: settings.window(wind).shape,
+            units: of_cell(settings.cell),
             symmetry,
         })
     };
@@ -117,7 +119,13 @@ fn dumped(table: &DumpsTable, home: &Path, plan: &mut Plan) -> Result<Plume> {
         &wind_label(wind.as_ref()),
         plan,
     )?;
-    Ok(Plume { wind: wind.clone(), movie, shape: stage.shape, symmetry: Symmetry::None })
+    Ok(Plume {
+        wind: wind.clone(),
+        movie,
+        shape: stage.shape,
+        units: of_cell(stage.cell),
+        symmetry: Symmetry::None,
+    })
 }
 
 fn filmed(table: &MovieTable, home: &Path) -> Result<Plume> {
@@ -133,8 +141,9 @@ fn filmed(table: &MovieTable, home: &Path) -> Result<Plume> {
         layout.background_file().map(|image| Input::user(&home.join(image))).transpose()?;
     layout.background.take_if(|_| background.is_some());
     let movie = MovieFile { file, background, layout };
-    let shape = movie.outline()?.shape();
-    Ok(Plume { wind: table.own.wind.clone(), movie, shape, symmetry: Symmetry::None })
+    let outline = movie.outline()?;
+    let (shape, units) = (outline.shape(), outline.units());
+    Ok(Plume { wind: table.own.wind.clone(), movie, shape, units, symmetry: Symmetry::None })
 }
 
 /// The study's folder is never part of a pattern.
@@ -157,6 +166,10 @@ fn gridded(
         dump_bytes,
     };
     Ok(ours(plan.add_sharded(label, shards.unwrap_or(NonZeroUsize::MIN), Grid::FILE, part)?))
+}
+
+fn of_cell(cell: f64) -> Units {
+    Units { cell: Some(cell), ..Units::default() }
 }
 
 fn ours(file: Input) -> MovieFile {

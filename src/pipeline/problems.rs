@@ -15,8 +15,9 @@ use super::{
 use crate::{
     geometry::Shape,
     likelihood::{MAX_LEVELS, Params},
-    model::{Family, PUBLIC_PROBLEMS},
+    model::{self, Family, PUBLIC_PROBLEMS},
     monitor::Monitor,
+    movie::Units,
     report::{self, StoredMovie},
     stages::model::ModelSettings,
     usage::{ensure_usage, suggestion},
@@ -27,11 +28,12 @@ pub(super) struct Problem<'a> {
     pub shape: Shape,
     /// Of concentration, counting none as one.
     pub levels: usize,
+    pub units: Units,
     origin: Origin<'a>,
 }
 
 enum Origin<'a> {
-    Given { model: &'a Model, input: ModelInput },
+    Given { model: &'a Model, input: ModelInput, plume: model::Plume },
     Measured { plume: &'a Plume, movie: SplitMovie, params: Params },
 }
 
@@ -79,6 +81,7 @@ fn measured<'a>(table: &LikelihoodTable, plume: &'a Plume) -> Result<Vec<Problem
             label: labelled([wind_label(plume.wind.as_ref()), format!("threshold {threshold}")]),
             shape: plume.shape,
             levels: params.levels.len().max(1) + 1,
+            units: plume.units,
             origin: Origin::Measured { plume, movie, params },
         });
     }
@@ -93,7 +96,8 @@ fn given<'a>(table: &'a ModelTable, home: &Path) -> Result<Problem<'a>> {
         label: table.own.name.clone(),
         shape: plume.window().0,
         levels: plume.levels(),
-        origin: Origin::Given { model: &table.own, input },
+        units: plume.map().map(|map| map.units).unwrap_or_default(),
+        origin: Origin::Given { model: &table.own, input, plume },
     })
 }
 
@@ -133,6 +137,12 @@ impl<'a> Problem<'a> {
     pub fn movie(&self) -> Option<SplitMovie> {
         let Origin::Measured { movie, .. } = &self.origin else { return None };
         Some(movie.clone())
+    }
+
+    /// The frames of another problem's movie that make the lag of these tables, if they are given.
+    pub fn flow_time_in(&self, other: &Self) -> Option<f64> {
+        let Origin::Given { plume, .. } = &self.origin else { return None };
+        plume.map()?.flow_time_in(other.units)
     }
 
     /// The movie or map that its figures show.
@@ -197,7 +207,7 @@ impl<'a> Problem<'a> {
     pub fn entry(&self, history: usize, plan: &mut Plan) -> Result<report::Problem> {
         let mut entry = report::Problem::default();
         match &self.origin {
-            Origin::Given { model, input } => {
+            Origin::Given { model, input, .. } => {
                 let file_name = Path::new(&model.name).file_name().unwrap_or_default();
                 entry.model = Some(file_name.display().to_string());
                 entry.given = Some(input.located());

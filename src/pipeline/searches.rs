@@ -22,6 +22,7 @@ use super::{
 use crate::{
     episodes::MAX_TEAM,
     monitor::Monitor,
+    movie::ensure_same_cells,
     policies::HEURISTICS,
     report,
     stages::{
@@ -94,6 +95,13 @@ impl<'a> Searches<'a> {
             };
             for mut point in table.own.points(&plain, self.problems[tested_on].movie().is_some())? {
                 point.world_history = world_history.filter(|_| point.flow_time.is_none());
+                if point.flow_time.is_some()
+                    && point.model.history() > 0
+                    && !table.own.has_flow_time
+                {
+                    let own = self.problems[trained_on].flow_time_in(&self.problems[tested_on]);
+                    point.flow_time = own.or(point.flow_time);
+                }
                 if self.planned.iter().all(|earlier| earlier.point != point) {
                     let label = self.label(&point.team_label(), &point);
                     self.plan_point(table, &shared, point, &label).context(label)?;
@@ -113,7 +121,7 @@ impl<'a> Searches<'a> {
         let settings = SearchSettings {
             model: ModelSettings::default(),
             episodes: table.own.episodes.get(),
-            flow_time: point.flow_time.unwrap_or(shared.flow_time),
+            flow_time: point.flow_time,
             world_history: point.world_history,
             lookahead: point.lookahead,
             ..shared.clone()
@@ -200,6 +208,9 @@ impl<'a> Searches<'a> {
             trained.levels,
             tested.levels
         );
+        if !search.settings.allow_mismatch {
+            ensure_same_cells([trained, tested].map(|problem| (&*problem.label, problem.units)))?;
+        }
         let is_new = !self.planned.iter().any(|earlier| earlier.point.differs_only_in_team(point));
         if is_new && search.can_be_loaded_now() {
             stepper(&search.located(), Inputs::default(), &Monitor::silent())?;

@@ -88,7 +88,7 @@ pub(super) struct Likelihood {
 
 impl StudyKeys for Params {
     fn reserved() -> Vec<&'static str> {
-        vec!["lag", "frames"]
+        vec!["lag", "frames", "allow_mismatch"]
     }
 }
 
@@ -144,7 +144,9 @@ impl Study {
             keys = keys.under(upper);
         }
         let only_teams = keys.has("team") && !keys.has("policy");
+        let has_flow_time = keys.has("flow_time");
         let mut table: SweepTable = keys.complete()?;
+        table.own.has_flow_time = has_flow_time;
         if only_teams {
             table.own.policy.0.clear();
         }

@@ -40,6 +40,9 @@ pub(super) struct Sweep {
     pub environment: List<Environment>,
     pub world: List<String>,
     pub flow_time: List<f64>,
+    /// Whether the study gives that, and does not leave it to the default.
+    #[serde(skip)]
+    pub has_flow_time: bool,
     pub alpha: List<f64>,
     pub aware: List<bool>,
     pub history: List<usize>,
@@ -95,6 +98,7 @@ impl Default for Sweep {
             environment: List::default(),
             world: List::default(),
             flow_time: List(vec![1.0]),
+            has_flow_time: false,
             alpha: List::default(),
             aware: List(vec![false]),
             history: List::default(),

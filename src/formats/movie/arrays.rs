@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use crate::{
     arrays::{Array, Region},
     geometry::Indices,
-    movie::RawArray,
+    movie::{History, RawArray},
 };
 
 pub(crate) struct Stored {
@@ -17,6 +17,7 @@ pub(crate) struct Stored {
     pub source_cell: Option<Indices>,
     /// The step of each frame, if the file tells.
     pub steps: Vec<f64>,
+    pub history: History,
 }
 
 pub(super) struct Numbers {
@@ -26,7 +27,13 @@ pub(super) struct Numbers {
 
 impl Stored {
     pub(super) fn new(array: impl RawArray + 'static, axes: Option<String>) -> Self {
-        Self { array: Box::new(array), axes, source_cell: None, steps: Vec::new() }
+        Self {
+            array: Box::new(array),
+            axes,
+            source_cell: None,
+            steps: Vec::new(),
+            history: History::default(),
+        }
     }
 }
 

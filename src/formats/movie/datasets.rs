@@ -12,8 +12,8 @@ use crate::{
     arrays::{Array, Entry, it_holds, list_contents, pattern},
     formats::gridded::{CONCENTRATION, MOVIE_FORMAT, STEP},
     geometry::Indices,
-    movie::{Axes, RawArray},
-    store::open_hdf5,
+    movie::{Axes, History, RawArray},
+    store::{open_hdf5, read_provenance},
     usage::ensure_usage,
 };
 
@@ -45,6 +45,7 @@ pub(super) fn open(path: &Path, layout: &MovieLayout) -> Result<Stored> {
     }
     let array = Numbers::new((Array::in_group(&file, &first.path)?, false))?;
     let source_cell = source_cell(&*file.dataset(&first.path)?).or(source_cell(&file));
+    let history = history(path, [&*file.dataset(&first.path)?, &file]);
     if first.step.is_some() {
         let shape = [&[found.len()], array.shape()].concat();
         let axes = layout.axes.as_deref().with_context(|| {
@@ -56,13 +57,17 @@ pub(super) fn open(path: &Path, layout: &MovieLayout) -> Result<Stored> {
         let steps = found.iter().filter_map(|frame| frame.step).collect();
         let names = found.into_iter().map(|frame| frame.path).collect();
         let stored = Stored::new(Series { file, names, shape }, Some(Axes::with_time_first(axes)));
-        return Ok(Stored { source_cell, steps, ..stored });
+        return Ok(Stored { source_cell, steps, history, ..stored });
     }
     let as_ours = source_cell
         .filter(|cell| first.path == CONCENTRATION && array.shape().len() == cell.len() + 2)
         .map(|cell| "stxyz"[..cell.len() + 2].to_owned());
     if !ours {
-        return Ok(Stored { source_cell, ..Stored::new(array, layout.axes.clone().or(as_ours)) });
+        return Ok(Stored {
+            source_cell,
+            history,
+            ..Stored::new(array, layout.axes.clone().or(as_ours))
+        });
     }
     let reframed =
         layout.source_pixel.is_some() || layout.bin.is_some() || !layout.shape.is_empty();
@@ -73,6 +78,7 @@ pub(super) fn open(path: &Path, layout: &MovieLayout) -> Result<Stored> {
     // `search` passes the same flags to a plain map as to its movie.
     Ok(Stored {
         source_cell,
+        history,
         steps: file.dataset(STEP)?.read_raw()?,
         ..Stored::new(array, as_ours)
     })
@@ -129,6 +135,23 @@ pub(super) fn only_movie(entries: &[Entry], axes: Option<&str>) -> Result<String
         ([], [only]) => Ok(only.path.clone()),
         _ => bail!("name its movie with --dataset; {}", it_holds(entries)),
     }
+}
+
+/// From the attributes that `grid` writes, at the first of `places` that has them.
+fn history(path: &Path, places: [&hdf5::Location; 2]) -> History {
+    let length = |name| {
+        let found = places.iter().find_map(|place| place.attr(name).ok()?.read_scalar().ok());
+        found.filter(|&length: &f64| length > 0.0 && length.is_finite())
+    };
+    // Only a layout has this key, and only a saved copy has a layout for its settings.
+    let settings = read_provenance(path).map(|provenance| provenance.settings);
+    let layout = settings.ok().filter(|settings| settings.get("dataset").is_some());
+    // The attribute is 1 in a copy of a movie whose cells have no known size.
+    let is_known = |&cell: &f64| {
+        let says = |key| layout.as_ref().is_none_or(|layout| layout.get(key).is_some());
+        cell != 1.0 || says("cell") || says("pixel_size")
+    };
+    History { cell: length("cell").filter(is_known), slab: length("slab"), layout }
 }
 
 fn source_cell(place: &hdf5::Location) -> Option<Indices> {

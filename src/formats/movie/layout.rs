@@ -72,7 +72,7 @@ impl MovieLayout {
 
     /// The first release had `--shape` as another name for `--raw-shape`, which still holds where
     /// only that can be meant.
-    pub(super) fn with_raw_shape(&self) -> Self {
+    pub fn with_raw_shape(&self) -> Self {
         let mut layout = self.clone();
         if layout.raw_type.is_some() && layout.raw_shape.is_empty() {
             layout.raw_shape = std::mem::take(&mut layout.shape);

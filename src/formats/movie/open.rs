@@ -17,7 +17,7 @@ use crate::{
     delimited,
     foreign::{self, Wanted},
     monitor::Monitor,
-    movie::{Axes, Background, Movie, Preparation, RawArray, Spacing},
+    movie::{Axes, Background, Frames, History, Movie, Preparation, RawArray, Spacing},
     store::{open_hdf5, read_text},
     usage::UsageError,
 };
@@ -72,6 +72,23 @@ pub(crate) fn from_array(
     Movie::new(name, array, &preparation(layout)?, monitor)
 }
 
+/// The same data with another layout. The axes are settled, and a background is not read twice.
+pub(crate) fn reopen(movie: &Movie, layout: &MovieLayout, monitor: &Monitor) -> Result<Movie> {
+    let old = movie.preparation().clone();
+    let kept = old.background.filter(|_| layout.background.is_some());
+    let new =
+        preparation(&if kept.is_some() { layout.without_background() } else { layout.clone() })?;
+    let preparation = Preparation {
+        axes: old.axes,
+        stored_source: old.stored_source,
+        history: old.history,
+        background: kept.or(new.background),
+        layout: serde_json::to_value(layout)?,
+        ..new
+    };
+    movie.prepared(preparation, monitor).with_context(|| format!("cannot prepare {}", movie.name()))
+}
+
 /// Reads the background, if that is a file.
 fn preparation(layout: &MovieLayout) -> Result<Preparation> {
     let background = |choice: &BackgroundChoice| -> Result<Background> {
@@ -93,15 +110,17 @@ fn preparation(layout: &MovieLayout) -> Result<Preparation> {
         background: layout.background.as_ref().map(background).transpose()?,
         pixel_cm: layout.pixel_size,
         frame_seconds: layout.frame_time,
+        history: History::default(),
+        layout: serde_json::to_value(layout)?,
     })
 }
 
 fn prepare(name: &str, stored: Stored, layout: &MovieLayout, monitor: &Monitor) -> Result<Movie> {
-    let Stored { array, axes, source_cell: stored_source, steps } = stored;
+    let Stored { array, axes, source_cell: stored_source, steps, history } = stored;
     let movie = Movie::new(
         name,
         array,
-        &Preparation { axes, stored_source, ..preparation(layout)? },
+        &Preparation { axes, stored_source, history, ..preparation(layout)? },
         monitor,
     )?;
     if let Some(warning) = Spacing::of(&steps).warning() {

@@ -78,7 +78,7 @@ impl Search {
         if let World::Movie { movie: split, thresholds_of } = &self.world {
             settings.frames = Some(split.parts()?.searched.into());
             settings.movie = Some(split.movie.file.path().to_owned());
-            settings.layout = split.movie.layout();
+            (settings.layout, settings.layout_is_whole) = (split.movie.layout(), true);
             if let Some(tables) = thresholds_of {
                 let layout = MapLayout::default();
                 settings.threshold =

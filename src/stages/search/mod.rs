@@ -3,6 +3,7 @@
 mod agents;
 mod inputs;
 mod policy_name;
+mod preparation;
 mod run;
 mod scene;
 mod selection;

@@ -44,6 +44,8 @@ pub(crate) struct Searched {
     pub summary: SearchSummary,
     pub trials: Trials,
     pub traces: Vec<Trace>,
+    /// With all that was taken from the tables.
+    pub settings: SearchSettings,
 }
 
 /// A search whose trials are kept in memory.
@@ -73,7 +75,7 @@ pub(crate) fn run(
     let searched = stream(settings, Inputs::default(), monitor, |trials, conditions| {
         writer.as_mut().map_or(Ok(()), |writer| writer.push(trials, conditions))
     })?;
-    let provenance = || Provenance::new(settings, settings.files());
+    let provenance = || Provenance::new(&searched.settings, searched.settings.files());
     if let Some(writer) = writer {
         writer.finish(searched.trials.conditions, settings.shard, provenance()?)?;
     }
@@ -111,7 +113,8 @@ fn stream(
         let last = settings.episodes.saturating_sub(1);
         ensure_usage!(numbers.iter().all(|&n| n <= last), "--traces: the episodes are 0 to {last}");
     }
-    let Scene { stepper: scene, clipped_cells } = Scene::new(settings, inputs, monitor)?;
+    let Scene { stepper: scene, clipped_cells, settings: resolved } =
+        Scene::new(settings, inputs, monitor)?;
     let (agents, own_discount) = agents(settings, inputs, &scene.model, monitor)?;
     let environment = scene.environment(settings.seed);
     let mut runner = Runner::new(environment, &agents)?;
@@ -170,6 +173,7 @@ fn stream(
         traces: chosen.iter().map(trace).collect::<Result<_>>()?,
         summary: SearchSummary { statistics, decisions, seconds, traces_file: None },
         trials: Trials { rows: Vec::new(), conditions },
+        settings: resolved,
     })
 }
 

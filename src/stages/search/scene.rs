@@ -1,16 +1,21 @@
 //! The searcher's model, and the world in which it searches.
 
 use anyhow::{Context, Result};
+use serde::Deserialize;
 
-use super::{inputs::Inputs, settings::SearchSettings};
+use super::{
+    inputs::Inputs,
+    preparation::{Open, as_counted},
+    settings::SearchSettings,
+};
 use crate::{
     episodes::{ModelWorld, MovieWorld, Playback, Stepper, World},
-    formats,
+    formats::{self, movie::MovieLayout},
     geometry::Shape,
     likelihood::Symmetry,
     model::{Model, Noise, Prior, Protocol},
     monitor::Monitor,
-    movie::{Frames, HitMovie},
+    movie::{Frames, HitMovie, Movie, ensure_same_cells, ensure_same_slab},
     stages::model::LoadedModel,
     usage::ensure_usage,
 };
@@ -18,6 +23,8 @@ use crate::{
 pub(super) struct Scene {
     pub stepper: Stepper,
     pub clipped_cells: Option<usize>,
+    /// With the layout and the flow time that were taken from the tables.
+    pub settings: SearchSettings,
 }
 
 /// The episodes of a search with these settings, for the caller to step. No policy is read.
@@ -38,14 +45,29 @@ impl Scene {
         settings.validate()?;
         let LoadedModel { model, clipped_cells } =
             settings.model_settings().load(inputs.model, monitor)?;
-        let world = match (inputs.movie, &settings.movie) {
-            (Some(movie), _) => movie_world(movie, "the movie", settings, &model, monitor)?,
+        let mut settings = settings.clone();
+        let world = match (inputs.movie, settings.movie.clone()) {
+            (Some(held), _) => {
+                let given = MovieLayout::deserialize(&held.preparation().layout)?;
+                let open: Open = &|layout, monitor| formats::movie::reopen(held, layout, monitor);
+                let movie = prepared(&given, open, &mut settings, &model, monitor)?;
+                movie_world(
+                    movie.as_ref().unwrap_or(held),
+                    "the movie",
+                    &mut settings,
+                    &model,
+                    monitor,
+                )?
+            }
             (None, Some(path)) => {
-                let movie = formats::movie::open(path, &settings.layout, monitor)?;
-                movie_world(&movie, &path.display().to_string(), settings, &model, monitor)?
+                let given = settings.layout.clone();
+                let open: Open = &|layout, monitor| formats::movie::open(&path, layout, monitor);
+                let movie = prepared(&given, open, &mut settings, &model, monitor)?;
+                let movie = movie.map_or_else(|| open(&given, monitor), Ok)?;
+                movie_world(&movie, &path.display().to_string(), &mut settings, &model, monitor)?
             }
             (None, None) => {
-                let truth = true_model(settings, inputs, &model, monitor)?;
+                let truth = true_model(&settings, inputs, &model, monitor)?;
                 World::Model(ModelWorld::new(&model, truth, settings.first_hit)?)
             }
         };
@@ -53,8 +75,27 @@ impl Scene {
         Ok(Self {
             stepper: Stepper { model, world, walls: settings.walls, max_time },
             clipped_cells,
+            settings,
         })
     }
+}
+
+/// The movie as the tables want it, unless `given` says it all.
+fn prepared(
+    given: &MovieLayout,
+    open: Open,
+    settings: &mut SearchSettings,
+    model: &Model,
+    monitor: &Monitor,
+) -> Result<Option<Movie>> {
+    let Some(map) = model.plume.map().filter(|_| !settings.layout_is_whole) else {
+        return Ok(None);
+    };
+    let opened = as_counted(given, (&settings.model.model.to_string(), map), open, monitor)?;
+    Ok(opened.map(|(movie, layout)| {
+        settings.layout = layout;
+        movie
+    }))
 }
 
 /// The model that observations are drawn from, unless it is the searcher's own.
@@ -79,6 +120,12 @@ fn true_model(
         }
     };
     ensure_same_axes(plume.window().0, &name.to_string(), settings, model)?;
+    if let Some((own, other)) =
+        model.plume.map().zip(plume.map()).filter(|_| !settings.allow_mismatch)
+    {
+        let names = [&settings.model.model, &name].map(ToString::to_string);
+        ensure_same_cells([(&names[0], own.units), (&names[1], other.units)])?;
+    }
     let history = wanted.min(plume.history());
     ensure_usage!(
         history == wanted || settings.world_history.is_none(),
@@ -113,7 +160,7 @@ fn ensure_same_axes(
 fn movie_world(
     movie: &dyn Frames,
     movie_name: &str,
-    settings: &SearchSettings,
+    settings: &mut SearchSettings,
     model: &Model,
     monitor: &Monitor,
 ) -> Result<World> {
@@ -143,11 +190,19 @@ fn movie_world(
     );
     let (window, source) = (movie.shape(), movie.source_cell());
     ensure_same_axes(window, movie_name, settings, model)?;
+    if let Some(map) = map.filter(|_| !settings.allow_mismatch) {
+        let name = name.to_string();
+        let pair = [(name.as_str(), map.units), (movie_name, movie.units())];
+        ensure_same_cells(pair)?;
+        if settings.threshold.is_empty() {
+            ensure_same_slab(pair)?;
+        }
+    }
     let (own_window, own_source) = model.plume.window();
     if (window, source) != (own_window, own_source) {
         monitor.warn(format!(
             "{movie_name} has {window} cells with the source at {}, but {name} has {own_window} \
-             with it at {}; their cells are taken to be of one size",
+             with it at {}",
             window.indices(source),
             own_window.indices(own_source)
         ));
@@ -157,9 +212,13 @@ fn movie_world(
         None => 0..movie.frames(),
     };
     let is_mirrored = map.is_some_and(|map| map.symmetry != Symmetry::None);
+    let from_lag = map.and_then(|map| map.flow_time_in(movie.units())).unwrap_or(1.0);
+    if settings.flow_time.is_none() && from_lag != 1.0 {
+        monitor.note(format!("a step takes {from_lag} frames, which is the lag of {name}"));
+    }
     let playback = Playback {
         first_frame: frames.start,
-        flow_time: settings.flow_time,
+        flow_time: *settings.flow_time.get_or_insert(from_lag),
         may_mirror: is_mirrored && window.axes() > 1 && 2 * source.y + 1 == window[1],
     };
     if let Some(map) = map {

@@ -26,7 +26,7 @@ use crate::{
 
 const MAX_EPISODES: usize = 100_000_000;
 const MAX_FLOW_TIME: f64 = 1e6;
-const LAYOUT: &str = "Layout, where the files do not show it";
+const LAYOUT: &str = "Layout, where neither the files nor the tables show it";
 const MAX_TIME: usize = 1_000_000_000;
 
 settings! {
@@ -66,9 +66,15 @@ settings! {
         #[serde(deserialize_with = "none_one_or_many")]
         pub threshold: Vec<f64>
             => value("C").requires("movie").commas().hyphens().heading("World"),
-        /// Frames of the movie per step; 0 freezes the flow
-        pub flow_time: f64 = 1.0 => value("C").requires("movie").heading("World"),
+        /// Frames of the movie per step; 0 freezes the flow [default: the tables' lag, or 1]
+        pub flow_time: Option<f64> => value("C").requires("movie").heading("World"),
+        /// Search in a movie or world even if its cells or slab differ from the model's
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub allow_mismatch: bool => heading("World"),
         pub layout: MovieLayout => heading(LAYOUT),
+        /// A study says all there is to say of each movie, so it takes no layout from the tables.
+        #[serde(skip)]
+        pub layout_is_whole: bool => skip(),
         /// The axes of the model's plain map [default: --axes]
         pub map_axes: Option<String> => value("ORDER").heading(LAYOUT),
         /// The source's cell in it [default: --source-cell]
@@ -116,7 +122,7 @@ impl SearchSettings {
             "--max-time must be 2 or more, and at most {MAX_TIME}"
         );
         ensure_usage!(
-            (0.0..=MAX_FLOW_TIME).contains(&self.flow_time),
+            self.flow_time.is_none_or(|frames| (0.0..=MAX_FLOW_TIME).contains(&frames)),
             "--flow-time must be from 0 to {MAX_FLOW_TIME}"
         );
         let discount = self.discount.unwrap_or(DEFAULT_DISCOUNT);
