@@ -1,4 +1,4 @@
-//! A world whose observations are read from a movie, which loops.
+//! A world whose observations are read from a movie, which loops and skips its missing frames.
 
 use anyhow::{Result, ensure};
 use rand::RngExt;
@@ -68,7 +68,8 @@ impl MovieWorld {
             total > 0,
             "the threshold gives no hit away from the source, so no episode can start"
         );
-        let blanks = hits.len() * (window.size() - disc.len()) - total;
+        let present: usize = (0..movie.sources()).map(|source| movie.present(source).len()).sum();
+        let blanks = present * (window.size() - disc.len()) - total;
         let false_alarms = blanks as f64 * model.noise.false_alarm;
         let false_alarm_share =
             false_alarms / (false_alarms + total as f64 * (1.0 - model.noise.miss));
@@ -82,7 +83,14 @@ impl MovieWorld {
     pub(super) fn start(&self, protocol: &Protocol, random: &mut Stream) -> Trial {
         let (movie, origin) = (&self.movie, self.movie.source_cell());
         let any_frame = |random: &mut Stream| {
-            (random.random_range(0..movie.sources()), random.random_range(0..movie.frames()))
+            let most = (0..movie.sources()).map(|source| movie.present(source).len()).max();
+            loop {
+                let source = random.random_range(0..movie.sources());
+                let place = random.random_range(0..most.expect("a movie has a source"));
+                if let Some(&frame) = movie.present(source).get(place) {
+                    break (source, frame);
+                }
+            }
         };
         let ((source, frame), cell, first_hit) = match &self.starts {
             Starts::Unobserved(cells) => {
@@ -127,9 +135,13 @@ impl MovieWorld {
         let Playback { first_frame, flow_time, .. } = self.playback;
         // The nudge keeps 0.29 × 100 from rounding down to 28.
         let elapsed = (flow_time * time as f64 + 1e-9) as usize;
-        let unlooped = (trial.start_frame - first_frame).saturating_add(elapsed);
-        let frames = self.movie.frames();
-        Frame { index: first_frame + unlooped % frames, past_seam: unlooped >= frames }
+        let (present, start) = (self.movie.present(trial.source), trial.start_frame - first_frame);
+        let is_whole = present.len() == self.movie.frames();
+        let place = if is_whole { start } else { present.partition_point(|&frame| frame < start) };
+        let unlooped = place.saturating_add(elapsed);
+        let looped = unlooped % present.len();
+        let frame = if is_whole { looped } else { present[looped] };
+        Frame { index: first_frame + frame, past_seam: unlooped >= present.len() }
     }
 
     pub(super) fn level(&self, trial: &Trial, offset: Offset) -> usize {

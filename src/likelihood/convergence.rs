@@ -73,7 +73,7 @@ pub(crate) fn convergence(
     ensure!(ny > 1, "the window is too narrow to step across the wind");
     ensure!(model.orders.len() > 1, "the model has no conditional tables");
     let progress = monitor.task("Measuring C", (nx * ny) as u64);
-    let blocks = BLOCKS.min(movie.frames() - lag * (truncation + 1));
+    let samples = Samples::new(movie, settings)?;
     let covariances: Vec<[Covariances; 3]> = (0..nx * ny)
         .into_par_iter()
         .map(|index| {
@@ -81,9 +81,8 @@ pub(crate) fn convergence(
             let aware = |step, cell, before: bool| model.hit_given(before.into(), step, cell);
             let unaware = |_, cell, _| model.hit(cell);
             progress.advance(1)?;
-            let size = (truncation, blocks);
             let (aware, unaware) =
-                (shuttle.covariances(aware, size), shuttle.covariances(unaware, size));
+                (shuttle.covariances(aware, &samples), shuttle.covariances(unaware, &samples));
             let uncorrelated = Covariances::summing(&unaware, 1);
             Ok([
                 uncorrelated,
@@ -99,6 +98,48 @@ pub(crate) fn convergence(
     let [uncorrelated, aware, unaware] =
         [0, 1, 2].map(|case| Measure::of(covariances.iter().map(|cell| &cell[case]), &prior));
     Ok(Convergence { truncation, source_cell: model.source_cell, uncorrelated, aware, unaware })
+}
+
+/// Which scores count: those whose frame and the one before it are not missing.
+struct Samples {
+    /// 1 or 0, as `[frame, source]`.
+    weights: Array2<f64>,
+    blocks: usize,
+    /// How many pairs of scores count, as `[separation, block]`.
+    pairs: Array2<f64>,
+    lag: usize,
+}
+
+impl Samples {
+    fn new(
+        movie: &HitMovie,
+        &ConvergenceSettings { lag, truncation }: &ConvergenceSettings,
+    ) -> Result<Self> {
+        let is_there = |source, frame| movie.present(source).binary_search(&frame).is_ok();
+        let weights =
+            Array2::from_shape_fn((movie.frames() - lag, movie.sources()), |(frame, source)| {
+                f64::from(is_there(source, frame) && is_there(source, frame + lag))
+            });
+        let blocks = BLOCKS.min(movie.frames() - lag * (truncation + 1));
+        let mut samples = Self { weights, blocks, pairs: Array2::zeros((0, 0)), lag };
+        samples.pairs = Array2::from_shape_fn((truncation + 1, blocks), |(k, block)| {
+            samples.product([&samples.weights; 2], k, block)
+        });
+        ensure!(
+            samples.pairs.outer_iter().all(|pairs| pairs.sum() > 0.0),
+            "too many frames are missing for a truncation of {truncation} at a lag of {lag}"
+        );
+        Ok(samples)
+    }
+
+    /// The sum over a block of each `earlier` value times the `later` one `k` steps on.
+    fn product(&self, [earlier, later]: [&Array2<f64>; 2], k: usize, block: usize) -> f64 {
+        let shift = k * self.lag;
+        let own = Shard { index: block + 1, count: self.blocks }.range(earlier.nrows() - shift);
+        let earlier = earlier.slice(s![own.clone(), ..]);
+        let later = later.slice(s![own.start + shift..own.end + shift, ..]);
+        earlier.flatten().dot(&later.flatten())
+    }
 }
 
 /// What a searcher could see at the two ends of its beat.
@@ -124,34 +165,40 @@ impl Shuttle {
     fn covariances(
         &self,
         chance: impl Fn(Move, Cell, bool) -> f64,
-        (truncation, blocks): (usize, usize),
+        samples: &Samples,
     ) -> Array2<f64> {
-        let mut covariances = Array2::zeros((truncation + 1, blocks + 1));
+        // A block that lies in a gap tells nothing of the error.
+        let is_filled =
+            |&block: &usize| samples.pairs.column(block).iter().all(|&pairs| pairs > 0.0);
+        let filled: Vec<usize> = (0..samples.blocks).filter(is_filled).collect();
+        let mut covariances = Array2::zeros((samples.pairs.nrows(), filled.len() + 1));
         if !self.hits.iter().any(|&hit| hit) {
             return covariances;
         }
-        let scores = [0, 1].map(|end| self.centred_scores(end, &chance));
-        let (frames, sources) = scores[0].dim();
-        let scores = scores.each_ref().map(|scores| scores.flatten());
+        let scores = [0, 1].map(|end| self.centred_scores(end, &chance, &samples.weights));
         for (k, mut row) in covariances.outer_iter_mut().enumerate() {
-            let shift = k * self.lag;
-            for block in 0..blocks {
-                let own = Shard { index: block + 1, count: blocks }.range(frames - shift);
-                let stretch = |end: usize, shift: usize| {
-                    scores[end % 2]
-                        .slice(s![(own.start + shift) * sources..(own.end + shift) * sources])
-                };
-                let total: f64 =
-                    (0..2).map(|end| stretch(end, 0).dot(&stretch(end + k, shift))).sum();
-                row[block] = total / (2 * sources * own.len()) as f64;
-                row[blocks] += total / (2 * sources * (frames - shift)) as f64;
-            }
+            let mean_of_ends = |block| {
+                let from =
+                    |end: usize| samples.product([&scores[end], &scores[(end + k) % 2]], k, block);
+                from(0).midpoint(from(1))
+            };
+            let (totals, pairs) =
+                (Array1::from_shape_fn(samples.blocks, mean_of_ends), samples.pairs.row(k));
+            row.iter_mut()
+                .zip(&filled)
+                .for_each(|(mean, &block)| *mean = totals[block] / pairs[block]);
+            row[filled.len()] = totals.sum() / pairs.sum();
         }
         covariances
     }
 
-    /// λ less its mean, for an arrival at this end, as `[frame, source]`.
-    fn centred_scores(&self, end: usize, chance: impl Fn(Move, Cell, bool) -> f64) -> Array2<f64> {
+    /// λ less its mean, for an arrival at this end, as `[frame, source]`. It is 0 where it does not count.
+    fn centred_scores(
+        &self,
+        end: usize,
+        chance: impl Fn(Move, Cell, bool) -> f64,
+        weights: &Array2<f64>,
+    ) -> Array2<f64> {
         let (step, cell) = self.ends[end];
         let chances = [false, true].map(|before| chance(step, cell, before));
         let logs = chances.map(|chance| [(1.0 - chance).ln(), chance.ln()]);
@@ -159,8 +206,8 @@ impl Shuttle {
         let scores = ndarray::Zip::from(before)
             .and(self.hits.slice(s![end, self.lag.., ..]))
             .map_collect(|&before, &now| logs[usize::from(before)][usize::from(now)]);
-        let mean = scores.mean().unwrap_or_default();
-        scores - mean
+        let mean = scores.flatten().dot(&weights.flatten()) / weights.sum();
+        (scores - mean) * weights
     }
 }
 
@@ -218,12 +265,15 @@ mod tests {
 
     /// Two cells that carry two independent chains, which swap cells at each frame: a searcher that
     /// steps back and forth stays with one chain, and one that stood still would not.
-    fn swapping_chains() -> Convergence {
+    fn swapping_chains(is_missing: fn(usize) -> bool) -> Convergence {
         let (mut random, mut hits) = (stream(0, "chain", 0), [false; 2]);
         let mut frames = Array3::<f32>::zeros((300_000, 1, 2));
         for mut frame in frames.outer_iter_mut() {
             hits = [hits[1], hits[0]].map(|before| random.random_bool(CHAIN[usize::from(before)]));
             frame.row_mut(0).assign(&ndarray::arr1(&hits.map(f32::from)));
+        }
+        for (_, mut frame) in frames.outer_iter_mut().enumerate().filter(|(t, _)| is_missing(*t)) {
+            frame.fill(f32::NAN);
         }
         let (movie, source_cell) = (Movie::of(frames, "txy", &[0, 0]), Cell::new(0, 0));
         let mut model = DetectionMap::binary([1, 2].into(), source_cell, [HIT; 2], 1e-6);
@@ -256,12 +306,15 @@ mod tests {
         let [after_miss, after_hit] = CHAIN.map(|p| p * p.ln() + (1.0 - p) * (1.0 - p).ln());
         let aware = variance + with_hit * (after_hit - after_miss) / (1.0 - memory);
 
-        let measured = swapping_chains();
-        for (measure, exact) in [
-            (&measured.uncorrelated, uncorrelated),
-            (&measured.aware, aware),
-            (&measured.unaware, uncorrelated / (1.0 - memory)),
-        ] {
+        let with_gaps = |frame| frame % 100 < 10 || (50_000..80_000).contains(&frame);
+        let both = [swapping_chains(|_| false), swapping_chains(with_gaps)];
+        for (measure, exact) in both.iter().flat_map(|measured| {
+            [
+                (&measured.uncorrelated, uncorrelated),
+                (&measured.aware, aware),
+                (&measured.unaware, uncorrelated / (1.0 - memory)),
+            ]
+        }) {
             assert!((measure.mean / exact - 1.0).abs() < 0.025, "{} for {exact}", measure.mean);
             let stderr = ndarray::arr1(&measure.block_means).std(1.0) / (BLOCKS as f64).sqrt();
             assert!((measure.mean - exact).abs() < 3.0 * stderr && stderr < 0.02 * exact);

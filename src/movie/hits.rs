@@ -34,6 +34,8 @@ pub(crate) struct HitMovie {
     bits: Scratch,
     /// As `[source, frame]`.
     hit_counts: Vec<u32>,
+    /// For each source, the frames that have any value.
+    present: Vec<Vec<usize>>,
 }
 
 impl HitMovie {
@@ -72,8 +74,14 @@ impl HitMovie {
             .collect();
         let mut bits = Scratch::new(total * thresholds.len() * plane, memory)?;
         let (mut hit_counts, mut all_gaps) = (Vec::with_capacity(total), Gaps::default());
+        let mut present = vec![Vec::new(); movie.sources()];
         for wave in pieces.chunks(4 * rayon::current_num_threads()) {
-            for (bytes, gaps) in wave.par_iter().map(read).collect::<Result<Vec<_>>>()? {
+            let results = wave.par_iter().map(read).collect::<Result<Vec<_>>>()?;
+            for ((source, piece), (bytes, gaps)) in wave.iter().zip(results) {
+                let has_data = |&frame: &usize| {
+                    gaps.empty_frames().binary_search(&clip.stored(frame)).is_err()
+                };
+                present[*source].extend(piece.clone().filter(has_data));
                 let hits = bytes.chunks_exact(plane).step_by(thresholds.len());
                 hit_counts
                     .extend(hits.map(|hits| hits.iter().map(|b| b.count_ones()).sum::<u32>()));
@@ -81,7 +89,16 @@ impl HitMovie {
                 all_gaps.absorb(gaps);
             }
         }
-        all_gaps.warn(movie, "a searcher takes for no hit", monitor);
+        ensure!(
+            present.iter().any(|frames| !frames.is_empty()),
+            "every value in the chosen frames of {} is missing",
+            movie.name()
+        );
+        all_gaps.warn(
+            movie,
+            "a searcher takes for no hit, unless they fill a frame, which it skips",
+            monitor,
+        );
         Ok(Self {
             sources: movie.sources(),
             frames: clip.frames,
@@ -90,6 +107,7 @@ impl HitMovie {
             thresholds: thresholds.len(),
             bits,
             hit_counts,
+            present,
         })
     }
 
@@ -99,6 +117,11 @@ impl HitMovie {
 
     pub fn frames(&self) -> usize {
         self.frames
+    }
+
+    /// The frames of a source that are not wholly missing, in rising order.
+    pub fn present(&self, source: usize) -> &[usize] {
+        &self.present[source]
     }
 
     pub fn shape(&self) -> Shape {
