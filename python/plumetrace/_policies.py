@@ -36,6 +36,8 @@ class Batch:
     """[n]: the moves made so far."""
     searcher: NDArray[np.int64]
     """[n]: the place in the team."""
+    last_move: NDArray[np.int64]
+    """[n]: the move really made, perhaps by the loop guard; −1 at the start or after staying put."""
 
     def __len__(self) -> int:
         return len(self.episode)

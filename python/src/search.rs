@@ -77,6 +77,7 @@ impl BatchPolicy for PythonPolicy<'_> {
                 to_numpy(py, batch.episode)?,
                 to_numpy(py, batch.step)?,
                 to_numpy(py, batch.searcher)?,
+                to_numpy(py, batch.last_move)?,
             );
             let moves: PyReadonlyArray1<usize> = function.bind(py).call1(arrays)?.extract()?;
             Ok(moves.as_slice()?.to_vec())

@@ -26,10 +26,13 @@ pub struct Batch {
     pub step: Array1<i64>,
     /// The place in the team.
     pub searcher: Array1<i64>,
+    /// The move that was really made last, which the loop guard may have chosen. It is −1 at the
+    /// start, and if the searcher stayed where it was.
+    pub last_move: Array1<i64>,
 }
 
 /// A policy that is called on batches, one at a time, in an order that no thread count changes.
-/// A closure is one.
+/// It is called at every step, even where the loop guard overrules it. A closure is one.
 pub trait BatchPolicy: Sync {
     /// A move for each searcher: 0 to 5 are −x, +x, −y, +y, −z and +z.
     fn moves(&self, batch: Batch) -> Result<Vec<usize>, CallbackError>;
@@ -54,6 +57,7 @@ impl policies::BatchPolicy for Outside<'_> {
             episode: flat.episode.into(),
             step: flat.step.into(),
             searcher: flat.searcher.into(),
+            last_move: flat.last_move.into(),
         };
         Ok(self.0.moves(batch).map_err(FromCallback)?)
     }

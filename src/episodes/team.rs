@@ -113,7 +113,8 @@ impl<'m, Memory: Default> Team<'m, Memory> {
         let (Posterior { belief, searchers }, (memory, dice)) =
             (&mut self.posterior, &mut self.minds[member]);
         belief.searcher = searchers[member];
-        Decision { belief, memory, dice, episode: self.episode, time: self.time, member }
+        let last_move = self.strides[member].step;
+        Decision { belief, memory, dice, episode: self.episode, time: self.time, member, last_move }
     }
 
     pub fn update(&mut self, observed: &[Observation]) -> bool {

@@ -11,7 +11,6 @@ use super::{
     outside::{BatchPolicy, ask},
     planner::{Calling, Choice, Decision, Planner},
 };
-use crate::geometry::Move;
 
 const OUTSIDE_BATCH: usize = 256;
 
@@ -47,18 +46,18 @@ impl Agent<'_> {
         Some(Choice { step, by_guard: true })
     }
 
-    /// Asks `choose` for the moves that are not forced.
+    /// Asks `policy` for the moves that are not forced.
     fn in_one_batch(
         &self,
         decisions: &mut [Decision<AgentMemory>],
-        choose: impl FnOnce(&[&Decision<AgentMemory>]) -> Result<Vec<Move>>,
-    ) -> Result<Vec<Choice>> {
+        policy: &dyn BeliefPolicy,
+    ) -> Vec<Choice> {
         let forced: Vec<_> = decisions.iter_mut().map(|one| self.forced(one)).collect();
         let free = decisions.iter().zip(&forced).filter(|(_, choice)| choice.is_none());
-        let free: Vec<_> = free.map(|(one, _)| one).collect();
-        let chosen = if free.is_empty() { Vec::new() } else { choose(&free)? };
+        let free: Vec<_> = free.map(|(one, _)| one.belief).collect();
+        let chosen = if free.is_empty() { Vec::new() } else { policy.moves(&free) };
         let mut chosen = chosen.into_iter().map(|step| Choice { step, by_guard: false });
-        Ok(forced.into_iter().filter_map(|choice| choice.or_else(|| chosen.next())).collect())
+        forced.into_iter().filter_map(|choice| choice.or_else(|| chosen.next())).collect()
     }
 }
 
@@ -76,10 +75,14 @@ impl Planner for Agent<'_> {
                 };
                 Ok(decisions.iter_mut().map(choose).collect())
             }
-            Rule::Solved(policy) => self.in_one_batch(decisions, |free| {
-                Ok(policy.moves(&free.iter().map(|one| one.belief).collect::<Vec<_>>()))
-            }),
-            Rule::Outside(policy) => self.in_one_batch(decisions, |free| ask(*policy, free)),
+            Rule::Solved(policy) => Ok(self.in_one_batch(decisions, &**policy)),
+            // It may keep a memory, so it is shown the guard's steps too.
+            Rule::Outside(policy) => {
+                let asked = ask(*policy, decisions)?.into_iter().zip(decisions);
+                let choose =
+                    |(step, one)| self.forced(one).unwrap_or(Choice { step, by_guard: false });
+                Ok(asked.map(choose).collect())
+            }
         }
     }
 

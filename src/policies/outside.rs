@@ -20,6 +20,8 @@ pub(crate) struct Batch {
     pub step: Vec<i64>,
     /// The place in the team.
     pub searcher: Vec<i64>,
+    /// −1 for none.
+    pub last_move: Vec<i64>,
 }
 
 /// It is called from the thread that began the search, in an order that no thread count changes.
@@ -31,7 +33,7 @@ pub(crate) trait BatchPolicy: Sync {
 
 pub(super) fn ask<Memory>(
     policy: &dyn BatchPolicy,
-    decisions: &[&Decision<Memory>],
+    decisions: &[Decision<Memory>],
 ) -> Result<Vec<Move>> {
     let arena = decisions[0].belief.model().arena();
     let column = |value: fn(&Decision<Memory>) -> usize| {
@@ -46,6 +48,10 @@ pub(super) fn ask<Memory>(
         episode: column(|one| one.episode),
         step: column(|one| one.time),
         searcher: column(|one| one.member),
+        last_move: decisions
+            .iter()
+            .map(|one| one.last_move.map_or(-1, |step| step.index() as i64))
+            .collect(),
     };
     for (one, probabilities) in decisions.iter().zip(batch.belief.chunks_exact_mut(arena.size())) {
         one.belief.write_probabilities(probabilities);

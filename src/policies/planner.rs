@@ -27,6 +27,8 @@ pub(crate) struct Decision<'a, Memory> {
     pub time: usize,
     /// The searcher's place in its team.
     pub member: usize,
+    /// The move that it really made, whoever chose it. There is none at the start, or if it stayed.
+    pub last_move: Option<Move>,
 }
 
 #[derive(Clone, Copy)]
