@@ -136,10 +136,12 @@ impl<'a> Row<'a> {
         if self.skipped > 0 { cells::bare(&self.record[0]) } else { "" }
     }
 
-    /// A quick test of whether any cell has a letter that is no exponent's.
-    pub fn has_words(&self) -> bool {
-        let is_letter = |byte: u8| byte >= b'A' && byte | 32 != b'e';
-        self.record.as_slice().bytes().fold(false, |found, byte| found | is_letter(byte))
+    /// The columns whose cells do not end in a digit. It is quick, since it parses nothing.
+    pub fn wordy_columns(&self) -> impl Iterator<Item = usize> + use<'a> {
+        let cells = self.record.as_byte_record().iter().skip(self.skipped).enumerate();
+        cells
+            .filter(|(_, cell)| cell.last().is_some_and(|end| !end.is_ascii_digit()))
+            .map(|(at, _)| at)
     }
 
     /// A cell whose every letter matters.

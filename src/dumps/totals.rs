@@ -51,13 +51,11 @@ impl Totals {
     /// Whether the row is one of totals. It is an error if that is in doubt.
     pub fn is_one(&self, row: Row) -> Result<bool> {
         const DOUBT: &str = "may mark a row of totals: delete the row, or else rename it";
-        if !row.has_words() {
-            return Ok(false);
-        }
         if is_total(row.row_name()) {
             return Ok(true);
         }
-        for (index, column) in self.columns.iter().enumerate() {
+        for index in row.wordy_columns() {
+            let Some(column) = self.columns.get(index) else { break };
             let text = row.cell(index);
             let holds_numbers = column.numbers > 0 && column.names <= 1;
             if is_total(text) {
@@ -85,5 +83,6 @@ pub(super) fn is_total(text: &str) -> bool {
 }
 
 fn is_among(text: &str, words: &[&str]) -> bool {
-    words.iter().any(|word| text.trim_end_matches(':').eq_ignore_ascii_case(word))
+    let text = text.trim_end_matches(':');
+    words.iter().any(|word| text.eq_ignore_ascii_case(word))
 }

@@ -167,10 +167,14 @@ fn a_team_starts_in_the_nearest_free_cells_across_the_wind() {
 
 #[test]
 fn the_guard_frees_a_policy_that_only_paces_and_counts_its_moves() {
-    struct Pace(Mutex<usize>);
+    /// It counts the steps that it is shown, and the moves downwind that it did not choose.
+    struct Pace(Mutex<[usize; 2]>);
     impl BatchPolicy for Pace {
         fn moves(&self, batch: Batch) -> Result<Vec<usize>> {
-            *self.0.lock().unwrap() += batch.step.len();
+            let [shown, overruled] = &mut *self.0.lock().unwrap();
+            *shown += batch.step.len();
+            let moves = batch.last_move.iter().zip(&batch.position);
+            *overruled += moves.filter(|&(&last, &cell)| last == 1 && cell > 1).count();
             let step =
                 |allowed: &[bool]| if allowed[0] { Move::MinusX } else { Move::PlusX }.index();
             Ok(batch.allowed.chunks(2).map(step).collect())
@@ -178,8 +182,8 @@ fn the_guard_frees_a_policy_that_only_paces_and_counts_its_moves() {
     }
     let model = Model::plain(line(3, &[0.02; 7])).unwrap();
     let world = World::like(&model).unwrap();
-    let [(loose, _), (guarded, own_moves)] = [false, true].map(|guarded| {
-        let pace = Pace(Mutex::new(0));
+    let [(loose, _), (guarded, [shown, overruled])] = [false, true].map(|guarded| {
+        let pace = Pace(Mutex::default());
         let rows = run(&model, &world, &[Agent { rule: Rule::Outside(&pace), guarded }], 400);
         let summary = Trials { rows, conditions: Conditions::in_model(60, 1.0, 1) }.summary();
         (summary, pace.0.into_inner().unwrap())
@@ -187,5 +191,7 @@ fn the_guard_frees_a_policy_that_only_paces_and_counts_its_moves() {
     // Half the sources lie downwind, where this policy never goes.
     assert!((loose.failure_rate - 0.5).abs() < 0.08 && loose.guard_share == 0.0);
     assert_eq!(guarded.failure_rate, 0.0);
-    assert!((guarded.guard_share - (1.0 - own_moves as f64 / guarded.steps as f64)).abs() < 1e-12);
+    assert_eq!(shown as f64, guarded.steps as f64);
+    let guard_moves = guarded.guard_share * shown as f64;
+    assert!(overruled > 0 && (overruled as f64..shown as f64).contains(&guard_moves));
 }

@@ -13,7 +13,7 @@ use crate::{
     usage::ensure_usage,
 };
 
-pub(crate) const FORMAT: Format = Format { name: "checkpoint", version: 1 };
+const FORMAT: Format = Format { name: "checkpoint", version: 1 };
 
 #[derive(Clone, Copy, H5Type)]
 #[repr(C)]

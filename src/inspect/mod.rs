@@ -65,6 +65,9 @@ pub(crate) fn inspect(path: &Path, request: &Request, monitor: &Monitor) -> Resu
     let unreadable = || format!("cannot read {}", path.display());
     foreign::refuse(path, Wanted::Any).with_context(unreadable)?;
     let MovieView { mean_image, layout } = &request.movie;
+    if let Some(image) = mean_image {
+        ensure_writable(image, MeanImage::kind(image)?, formats::movie::inputs([path], layout))?;
+    }
     if mean_image.is_some()
         || *layout != MovieLayout::default()
         || formats::movie::is_image_series(path)
@@ -89,9 +92,6 @@ fn as_movie(
     image: Option<&Path>,
     monitor: &Monitor,
 ) -> Result<Description> {
-    if let Some(image) = image {
-        ensure_writable(image, MeanImage::kind(image)?, formats::movie::inputs([path], layout))?;
-    }
     let stored = formats::movie::open_stored(path, layout)?;
     if layout.source_pixel.or(layout.source_cell).or(stored.source_cell).is_none() {
         let description = Description::new(MOVIE).fact("shape", stored.array.shape());

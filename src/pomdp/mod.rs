@@ -22,5 +22,5 @@ pub(crate) use query::{Oracle, Question};
 pub(crate) use rehearsal::automatic_discount;
 pub(crate) use search::{Opening, OpeningMove, Rounded, RoundedVector, SearchFrame, flatten_model};
 pub(crate) use solve::{Resumed, SearchTask, solve_pomdp, solve_search, train_network};
-pub(crate) use solvers::{Moment, Params, SolverKind, StopReason};
+pub(crate) use solvers::{Moment, Params, SolverKind};
 pub(crate) use tabular::{Labels, Pomdp, SparseRows};

@@ -30,7 +30,8 @@ impl Kind for Marked {
         let head = squeezed(&first_bytes(path, self.reach).unwrap_or_default());
         let is_there = |mark: &&str| {
             let mark = squeezed(mark.as_bytes());
-            head.windows(mark.len()).any(|bytes| bytes == mark)
+            let is_cut_short = (mark.len() / 2 + 1..mark.len()).any(|n| head.ends_with(&mark[..n]));
+            is_cut_short || head.windows(mark.len()).any(|bytes| bytes == mark)
         };
         let is_ours = head.starts_with(&squeezed(self.start)) && self.marks.iter().any(is_there);
         (!is_ours).then(|| format!("not {} that plumetrace wrote", self.name))

@@ -16,6 +16,20 @@ use crate::{
 const TREATMENT: [&str; 6] =
     ["wind_axis", "bin", "shape", "background", "pixel_size", "frame_time"];
 
+/// How a searched movie compares with the counted ones.
+enum Likeness {
+    /// Its frames have the same shape, so it is taken for another recording of the same set-up.
+    SameFrames,
+    OtherFrames,
+    /// We saved it as this layout read it. It may have been cut to the tables' window.
+    Saved {
+        layout: Value,
+        is_cut: bool,
+    },
+    /// It is the tables' window already, or only one of the two was gridded from particles.
+    Ready,
+}
+
 type Keys = Map<String, Value>;
 pub(super) type Open<'a> = &'a dyn Fn(&MovieLayout, &Monitor) -> Result<Movie>;
 
@@ -53,7 +67,7 @@ pub(super) fn as_counted(
     Ok(Some((movie, layout)))
 }
 
-/// Which of the tables' settings apply depends on how like their movie this one is.
+/// Those of the tables' settings that apply to this movie.
 fn to_take(given: &Keys, map: &DetectionMap, open: Open) -> Result<Keys> {
     let offers = map.counted.iter().map(|counted| offered(counted, given));
     let offers: Vec<Keys> = offers.collect::<Result<_>>()?;
@@ -71,32 +85,17 @@ fn to_take(given: &Keys, map: &DetectionMap, open: Open) -> Result<Keys> {
     }
     let mut shared = offers[0].clone();
     shared.retain(|key, value| offers.iter().all(|offer| offer.get(key) == Some(value)));
-    let (plain, whole) = (outline(&Keys::new()), outline(&shared));
-    let layout = &map.counted[0].origin.layout;
-    let says = |key: &str| !layout[key].is_null();
-    let has_their_frames = |movie: &Movie| movie.units().bins_beside(map.units).is_some();
-    // An array may hold frames that were cut to the window before.
-    let is_their_window = plain.as_ref().is_some_and(|movie| {
-        let was_cut =
-            map.units.binning.map_or(says("bin") || says("shape"), |_| !has_their_frames(movie));
-        was_cut
-            && (movie.shape(), movie.source_cell()) == (map.shape, map.source_cell)
-            && !given.contains_key("bin")
-            && !given.contains_key("shape")
-    });
-    let history = plain.as_ref().or(whole.as_ref()).map(|movie| &movie.preparation().history);
-    let is_gridded = history.is_some_and(|history| history.cell.is_some());
-    let were_gridded = map.units.cell.is_some() || !(says("axes") || says("source_pixel"));
-    let applies = |key: &str| match history.and_then(|history| history.layout.as_ref()) {
-        Some(saved) => {
-            saved[key].is_null() && (key == "background" || key == "bin" && !is_their_window)
-        }
-        None if is_their_window || is_gridded != were_gridded && plain.is_some() => false,
-        None if whole.as_ref().is_some_and(has_their_frames) => true,
+    let likeness = Likeness::of(outline(&Keys::new()), outline(&shared), given, map);
+    let applies = |key: &str| match &likeness {
+        Likeness::SameFrames => true,
         // Beside the source's pixel, its cell is its place in the window.
-        None => {
-            TREATMENT.contains(&key) || key == "source_cell" && given.contains_key("source_pixel")
+        Likeness::OtherFrames => {
+            TREATMENT.contains(&key) || (key == "source_cell" && given.contains_key("source_pixel"))
         }
+        Likeness::Saved { layout, is_cut } => {
+            layout[key].is_null() && (key == "background" || (key == "bin" && !is_cut))
+        }
+        Likeness::Ready => false,
     };
     for key in TREATMENT.into_iter().filter(|key| applies(key) && !shared.contains_key(*key)) {
         ensure!(
@@ -107,6 +106,35 @@ fn to_take(given: &Keys, map: &DetectionMap, open: Open) -> Result<Keys> {
     }
     shared.retain(|key, _| applies(key));
     Ok(shared)
+}
+
+impl Likeness {
+    /// From the movie as it opens with the `given` settings alone, and with all of the tables' too.
+    fn of(plain: Option<Movie>, whole: Option<Movie>, given: &Keys, map: &DetectionMap) -> Self {
+        let Some(movie) = plain.as_ref().or(whole.as_ref()) else { return Self::OtherFrames };
+        let history = &movie.preparation().history;
+        let has_their_frames = movie.units().bins_beside(map.units).is_some();
+        // Tables that do not record their frames tell something of them by their settings.
+        let says =
+            |keys: [&str; 2]| keys.iter().any(|key| !map.counted[0].origin.layout[key].is_null());
+        let (may_be_cut, is_another_sort) = match map.units.binning {
+            Some(_) => (!has_their_frames, history.cell.is_some() != map.units.cell.is_some()),
+            None => {
+                (says(["bin", "shape"]), history.cell.is_some() && says(["axes", "source_pixel"]))
+            }
+        };
+        let is_whole =
+            plain.is_some() && !given.contains_key("bin") && !given.contains_key("shape");
+        let is_cut = may_be_cut
+            && is_whole
+            && (movie.shape(), movie.source_cell()) == (map.shape, map.source_cell);
+        match &history.layout {
+            Some(layout) => Self::Saved { layout: layout.clone(), is_cut },
+            None if has_their_frames && whole.is_some() => Self::SameFrames,
+            None if is_cut || (is_another_sort && !has_their_frames) => Self::Ready,
+            None => Self::OtherFrames,
+        }
+    }
 }
 
 /// The settings of a counted movie that the user has not given.

@@ -16,7 +16,6 @@ use crate::{
 pub(super) fn resume_or_start(folder: Folder<'_>) -> Result<Simulation<'_>> {
     let (path, settings) = (folder.checkpoint(), folder.settings);
     let (summary, recorded) = (folder.path.join(diagnostics::FILE), recorded_files(folder)?);
-    ensure_replaceable(&summary, &diagnostics::KIND)?;
     let movies = settings.winds.iter().filter(|_| settings.store.has_movies());
     let movies: Vec<PathBuf> = movies.map(|&wind| folder.movie(wind)).collect();
     movies.iter().try_for_each(|movie| ensure_replaceable(movie, &MOVIE_FORMAT))?;

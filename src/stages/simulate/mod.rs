@@ -22,7 +22,7 @@ pub(crate) fn run(settings: &SimulateSettings, path: &Path, monitor: &Monitor) -
     settings.validate()?;
     ensure_memory(settings)?;
     let folder = Folder { path, settings };
-    ensure_writable(&folder.checkpoint(), &checkpoint::FORMAT, [""; 0])?;
+    ensure_writable(&path.join(diagnostics::FILE), &diagnostics::KIND, [""; 0])?;
     let lock = Lock::try_take(&path.join(".simulating"))?;
     ensure!(lock.is_some(), "another simulation is running in {}", path.display());
     let provenance = Provenance::new::<&Path>(settings, [])?;
