@@ -91,6 +91,7 @@ pub fn fingerprint(sandbox: &Sandbox, file: &Path, into: &mut Fingerprint) {
             fs::copy(file, sandbox.path("table.parquet")).unwrap();
             sandbox.json("export table.parquet -o table.csv");
             into.add_text(&sandbox.read("table.csv"));
+            fs::remove_file(sandbox.path("table.csv")).unwrap();
         }
         _ => into.add_text(&fs::read_to_string(file).unwrap()),
     }

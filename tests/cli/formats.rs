@@ -31,6 +31,18 @@ fn the_first_results_give_their_report_and_repeat_their_search() {
 }
 
 #[test]
+fn a_stored_listing_still_proves_which_files_a_report_wrote() {
+    let sandbox = stored_results();
+    fs::create_dir(sandbox.path("report")).unwrap();
+    sandbox.write("report/plumetrace-files.json", include_str!("../formats/report-listing-1.json"));
+    sandbox.write("report/unchanged.csv", "");
+    sandbox.write("report/edited.csv", "mine");
+    sandbox.json("report .");
+    assert!(!sandbox.path("report/unchanged.csv").exists());
+    assert_eq!(sandbox.read("report/edited.csv"), "mine");
+}
+
+#[test]
 fn a_weighted_box_and_tables_of_levels_open_whole() {
     let sandbox = Sandbox::new();
     for name in ["movie-2.h5", "tables-v2.h5"] {

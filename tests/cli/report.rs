@@ -70,9 +70,14 @@ fn a_swept_study_has_every_figure_and_table() {
     }
 
     let home = sandbox.path("").display().to_string();
-    for file in sandbox.read("out/report/files.txt").lines() {
+    for file in listed(&sandbox, "out/report") {
         assert!(!sandbox.read(&format!("out/report/{file}")).contains(&home), "{file}");
     }
+}
+
+fn listed(sandbox: &Sandbox, folder: &str) -> Vec<String> {
+    let entries = fs::read_dir(sandbox.path(folder)).unwrap();
+    entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
 }
 
 #[test]
@@ -164,9 +169,9 @@ fn a_moved_folder_gives_the_same_bytes_without_its_movie_or_map() {
            report = { formats = ["pdf"] }"#,
     );
     sandbox.json("run study.toml --out first");
-    let names = sandbox.read("first/report/files.txt");
+    let names = listed(&sandbox, "first/report");
     let contents = |folder: &str| -> Vec<_> {
-        names.lines().map(|name| fs::read(sandbox.path(folder).join(name)).unwrap()).collect()
+        names.iter().map(|name| fs::read(sandbox.path(folder).join(name)).unwrap()).collect()
     };
     let before = contents("first/report");
     fs::remove_dir_all(sandbox.path("first/report")).unwrap();
@@ -175,7 +180,7 @@ fn a_moved_folder_gives_the_same_bytes_without_its_movie_or_map() {
         fs::remove_file(sandbox.path(name)).unwrap();
     }
     sandbox.json("report out");
-    assert!(contents("out/report") == before && names.contains("concentration.pdf"));
+    assert!(contents("out/report") == before && names.contains(&"concentration.pdf".into()));
     let chances = column(&sandbox, "likelihood.csv", "value");
     assert!(chances.contains(&"0.9".into()) && chances.len() == 7 * 5 + 4 * 3 + 2);
 }

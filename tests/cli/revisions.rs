@@ -96,8 +96,9 @@ fn add_folder(
     paths.sort();
     for path in paths {
         let name = path.file_name().unwrap().to_str().unwrap();
-        // The page shows the commit, and the solver's bounds against the clock.
-        if name == "index.html" || name.starts_with("bounds") {
+        // The page shows the commit, and the solver's bounds against the clock. The list of files
+        // has the hashes of both.
+        if ["index.html", "plumetrace-files.json"].contains(&name) || name.starts_with("bounds") {
             continue;
         }
         let group = if kind == "report" { name.rsplit('.').next().unwrap() } else { name };

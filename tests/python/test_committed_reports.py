@@ -55,7 +55,7 @@ def shrunk(node: Any, path: str = "") -> Iterator[str]:
 def contents(report: Path) -> dict[str, set[str]]:
     """The columns of each file. Those of errors are left out, since few episodes may have none."""
     files = {}
-    for name in (report / "files.txt").read_text().split():
+    for name in {file.name for file in report.iterdir()} - {"plumetrace-files.json"}:
         head = (report / name).read_text().partition("\n")[0] if name.endswith(".csv") else ""
         files[name] = {re.sub("_(stderr|low|high)$", "", key) for key in head.split(",")}
         files[name] -= OPTIONAL.get(name, set())
@@ -73,4 +73,3 @@ def test_a_committed_report_is_what_the_code_writes(tool: Tool, name: str) -> No
     assert contents(committed) == contents(Path("out/report")), (
         "run the study, and commit its report"
     )
-    assert {file.name for file in committed.iterdir()} == {*contents(committed), "files.txt"}

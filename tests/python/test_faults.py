@@ -77,9 +77,10 @@ def test_a_full_disk_keeps_the_old_movie(tool: Tool, room: int) -> None:
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     write("a.h5", {"tracers0/state": np.stack(cloud(*[200] * 3000))})
-    Path("movie.h5").write_text("old")
+    tool.json(f"grid a.h5 {FLAGS} --frames :2")
+    old = Path("movie.h5").read_bytes()
     tool.fails(f"grid a.h5 {FLAGS}", "movie.h5", "too large", preexec_fn=limit_file_size)
-    assert Path("movie.h5").read_text() == "old"
+    assert Path("movie.h5").read_bytes() == old
 
 
 def test_a_kill_leaves_a_whole_movie_or_none(tool: Tool) -> None:

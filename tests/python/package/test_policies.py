@@ -58,6 +58,7 @@ def test_a_batch_holds_bayes_posterior_and_nothing_of_the_source(tables):
         "episode",
         "step",
         "searcher",
+        "last_move",
     ]
     for before, after in pairwise(seen):
         x, y = after.position[0][:, None, None] - np.indices((16, 9)) + [[[2]], [[4]]]
@@ -164,3 +165,32 @@ def test_a_move_into_the_arenas_wall_stays_put_as_in_the_environment():
     settings = {"start": "cell:9,0", "episodes": 1, "max_time": 14}
     assert not pt.search("isotropic-19", leftward, **settings).found[0]
     assert places == [9, 8, 7, 6, 5, 4, 3, 2, 1, 0, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize("team", [1, 2])
+def test_a_guarded_policy_sees_every_step_and_the_move_that_was_made(tables, team):
+    seen = {}
+
+    def upwind(batch):
+        rows = zip(
+            batch.episode,
+            batch.searcher,
+            batch.step,
+            batch.observation,
+            batch.last_move,
+            strict=False,
+        )
+        for episode, searcher, *row in rows:
+            seen.setdefault((episode, searcher), []).append(row)
+        return np.zeros(len(batch), int)
+
+    trials = pt.search(tables, team=[upwind] * team, guard=True, walls=True, episodes=30, traces=30)
+    assert trials.summary["guard_share"] > 0.2
+    for (episode, searcher), rows in seen.items():
+        trace = trials.traces[episode]
+        steps, observations, moves = np.transpose(rows)
+        assert steps.tolist() == list(range(trials.time[episode]))
+        assert np.array_equal(observations, trace.observation[:-1, searcher])
+        strides = np.where(moves[:, None] < 0, 0, STEPS[moves])
+        path = trace.position[:-1, searcher]
+        assert np.array_equal(path[0] + strides.cumsum(0), path) and moves[0] == -1
