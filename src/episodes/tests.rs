@@ -11,10 +11,10 @@ use super::{
 use crate::{
     geometry::{Cell, Move},
     likelihood::DetectionMap,
-    model::{Model, Noise, Plume, Protocol},
+    model::{Belief, Model, Noise, Plume, Protocol},
     monitor::Monitor,
     policies::{
-        Agent, Batch, BatchPolicy, DEFAULT_PERSISTENCE, Heuristic, Rule, best_move,
+        Agent, Batch, BatchPolicy, BeliefPolicy, DEFAULT_PERSISTENCE, Heuristic, Rule, best_move,
         information_gains,
     },
 };
@@ -180,6 +180,17 @@ fn the_guard_frees_a_policy_that_only_paces_and_counts_its_moves() {
             Ok(batch.allowed.chunks(2).map(step).collect())
         }
     }
+    /// As a solved policy it is asked only for the moves that the guard leaves to it.
+    impl BeliefPolicy for Pace {
+        fn moves(&self, beliefs: &[&Belief]) -> Vec<Move> {
+            self.0.lock().unwrap()[0] += beliefs.len();
+            beliefs.iter().map(|belief| belief.allowed_moves().next().unwrap()).collect()
+        }
+
+        fn batch_size(&self) -> usize {
+            1
+        }
+    }
     let model = Model::plain(line(3, &[0.02; 7])).unwrap();
     let world = World::like(&model).unwrap();
     let [(loose, _), (guarded, [shown, overruled])] = [false, true].map(|guarded| {
@@ -194,4 +205,14 @@ fn the_guard_frees_a_policy_that_only_paces_and_counts_its_moves() {
     assert_eq!(shown as f64, guarded.steps as f64);
     let guard_moves = guarded.guard_share * shown as f64;
     assert!(overruled > 0 && (overruled as f64..shown as f64).contains(&guard_moves));
+
+    let twin = Arc::new(Pace(Mutex::default()));
+    let team = [Agent { rule: Rule::Solved(twin.clone()), guarded: true }];
+    let runner = Runner::new(Environment::of_search(&model, &world, 60, 5), &team).unwrap();
+    // One at a time, since episodes with the same history share their decisions.
+    for episode in 0..400 {
+        runner.trials(episode..episode + 1, &Monitor::silent()).unwrap();
+    }
+    let [own_moves, _] = *twin.0.lock().unwrap();
+    assert!((guarded.guard_share - (1.0 - own_moves as f64 / guarded.steps as f64)).abs() < 1e-12);
 }
