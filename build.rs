@@ -5,10 +5,11 @@
 
 use std::{fs, path::Path, process::Command};
 
-const SOURCES: [&str; 5] = ["src", "pipelines", "build.rs", "Cargo.toml", "Cargo.lock"];
+const SOURCES: [&str; 6] = ["src", "crates", "pipelines", "build.rs", "Cargo.toml", "Cargo.lock"];
 
 fn main() {
-    for source in SOURCES {
+    // A package has no `crates`, and a path that is absent would always count as changed.
+    for source in SOURCES.into_iter().filter(|source| Path::new(source).exists()) {
         println!("cargo::rerun-if-changed={source}");
     }
     if let Some(commit) = checked_out().or_else(packaged) {

@@ -2,10 +2,7 @@
 
 use std::{fmt, io};
 
-use crate::{
-    monitor::Cancelled,
-    usage::{UsageError, with_keys},
-};
+use plumetrace_base::{monitor::Cancelled, settings::Spelling, usage::UsageError};
 
 /// What the caller's own policy, array or iterator fails with.
 pub type CallbackError = Box<dyn std::error::Error + Send + Sync>;
@@ -18,7 +15,6 @@ pub type CallbackError = Box<dyn std::error::Error + Send + Sync>;
 /// let error = Tables::load("absent.h5").unwrap_err();
 /// assert_eq!(error.kind(), ErrorKind::Io(std::io::ErrorKind::NotFound));
 /// ```
-#[derive(Debug)]
 pub struct Error(anyhow::Error);
 
 /// The kinds of [`Error`].
@@ -66,7 +62,13 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&with_keys(&format!("{:#}", self.0)))
+        f.write_str(&Spelling::Keys.of(&self.0))
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Error").field(&self.to_string()).finish()
     }
 }
 

@@ -7,40 +7,16 @@
 //! compiled in, without copying any belief.
 
 mod api;
-mod arrays;
 mod cli;
-mod delimited;
-mod dumps;
-mod episodes;
+mod commit;
 mod error;
-mod explore;
-mod flow;
-mod foreign;
-mod formats;
-mod geometry;
 mod inspect;
-mod likelihood;
-mod model;
-mod monitor;
-mod movie;
 mod pipeline;
-mod policies;
-mod pomdp;
-mod quantiles;
-mod random;
-mod report;
-mod scratch;
 pub mod search;
-mod settings;
-mod shard;
-mod simd;
-mod stages;
-mod store;
-mod usage;
 
 pub use api::*;
 #[doc(hidden)]
 pub use cli::{run_command, run_command_line};
 pub use error::{CallbackError, Error, ErrorKind};
-pub use monitor::{Monitor, Observer};
+pub use plumetrace_base::monitor::{Monitor, Observer};
 pub use {ndarray, polars};

@@ -4,19 +4,12 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{error::Error, monitor::Monitor, usage::with_keys};
+use crate::error::Error;
 
 /// Runs the inside of a public function.
 pub(super) fn public<T>(work: impl FnOnce() -> Result<T>) -> Result<T, Error> {
+    crate::commit::announce();
     work().map_err(Error::new)
-}
-
-/// The same, with a monitor whose warnings name settings as the caller does.
-pub(super) fn monitored<T>(
-    monitor: &Monitor,
-    work: impl FnOnce(&Monitor) -> Result<T>,
-) -> Result<T, Error> {
-    public(|| work(&monitor.relaying(|warning| Some(with_keys(warning)))))
 }
 
 pub(super) fn json(summary: &impl Serialize) -> Value {

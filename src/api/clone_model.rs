@@ -3,22 +3,22 @@
 use std::{path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
+use plumetrace_base::{monitor::Monitor, usage::UsageError};
+use plumetrace_explore as explore;
+use plumetrace_explore::{Names, WalkColumns};
+use plumetrace_io::{
+    formats::clone_model,
+    store::{Provenance, read_provenance},
+};
+use plumetrace_stages::learn::{self as stage, LearnInputs, LearnSettings, Learned};
 use polars::prelude::DataFrame;
 use serde_json::{Value, json};
 
 use super::{
-    call::{json, monitored, opaque_debug, public},
+    call::{json, opaque_debug, public},
     settings::Settings,
 };
-use crate::{
-    error::Error,
-    explore::{self, Names, WalkColumns},
-    formats::clone_model,
-    monitor::Monitor,
-    stages::learn::{self as stage, LearnInputs, LearnSettings, Learned},
-    store::{Provenance, read_provenance},
-    usage::UsageError,
-};
+use crate::error::Error;
 
 /// A walk in memory.
 #[derive(Clone, Debug)]
@@ -80,7 +80,7 @@ pub fn learn(
     settings: &Settings,
     monitor: &Monitor,
 ) -> Result<CloneModel, Error> {
-    monitored(monitor, |monitor| {
+    public(|| {
         let held = [(!settings.has("walks")).then_some("walks"), model.map(|_| "model")];
         let settings: LearnSettings = settings.read(&Vec::from_iter(held.into_iter().flatten()))?;
         let [walks, held_out] =

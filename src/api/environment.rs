@@ -3,13 +3,11 @@
 use std::sync::Arc;
 
 use ndarray::{Array3, ArrayD};
+use plumetrace_base::usage::UsageError;
+use plumetrace_search::episodes::{self, SteppedEpisode, Stepper};
 
 use super::call::{opaque_debug, public};
-use crate::{
-    episodes::{self, SteppedEpisode, Stepper},
-    error::Error,
-    usage::UsageError,
-};
+use crate::error::Error;
 
 /// The episodes of a [`Search`](crate::Search), as reinforcement learning wants them.
 ///
@@ -112,6 +110,8 @@ impl Episode {
     pub fn render(&mut self) -> Result<Array3<u8>, Error> {
         let mut belief = ArrayD::zeros(&*self.stepper.model.arena());
         self.write_belief(belief.as_slice_mut().expect("it is in C order"));
-        public(|| crate::report::belief_pixels(belief.view(), &[self.episode.searcher().position]))
+        public(|| {
+            plumetrace_report::belief_pixels(belief.view(), &[self.episode.searcher().position])
+        })
     }
 }

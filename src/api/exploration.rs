@@ -2,20 +2,18 @@
 
 use std::{path::Path, sync::Arc};
 
+use plumetrace_base::monitor::Monitor;
+use plumetrace_explore::{ExploreSettings, Room};
+use plumetrace_io::formats::exploration;
+use plumetrace_stages::explore as stage;
 use polars::prelude::DataFrame;
 use serde_json::Value;
 
 use super::{
-    call::{json, monitored, opaque_debug, public},
+    call::{json, opaque_debug, public},
     settings::Settings,
 };
-use crate::{
-    error::Error,
-    explore::{ExploreSettings, Room},
-    formats::exploration,
-    monitor::Monitor,
-    stages::explore as stage,
-};
+use crate::error::Error;
 
 /// The runs of one agent in one kind of room.
 #[derive(Clone)]
@@ -33,7 +31,7 @@ opaque_debug!(Exploration);
 /// # Ok::<(), plumetrace::Error>(())
 /// ```
 pub fn explore(room: &str, settings: &Settings, monitor: &Monitor) -> Result<Exploration, Error> {
-    monitored(monitor, |monitor| {
+    public(|| {
         let mut settings: ExploreSettings = settings.read(&["room"])?;
         settings.room.room = Room::named(room);
         Ok(Exploration(Arc::new(stage::explore(&settings, monitor)?)))

@@ -4,19 +4,17 @@ use std::{path::Path, sync::Arc};
 
 use anyhow::Result;
 use ndarray::Array2;
+use plumetrace_base::monitor::Monitor;
+use plumetrace_io::formats::{self, movie::MovieLayout};
+use plumetrace_plume::movie::gridding::Cloud;
+use plumetrace_stages::grid::{self, GridSummary};
 
 use super::{
-    call::{json, monitored},
+    call::{json, public},
     movie::Movie,
     settings::Settings,
 };
-use crate::{
-    error::{CallbackError, Error, FromCallback},
-    formats::{self, movie::MovieLayout},
-    monitor::Monitor,
-    movie::gridding::Cloud,
-    stages::grid::{self, GridSummary},
-};
+use crate::error::{CallbackError, Error, FromCallback};
 
 /// The particles of one source in one frame.
 #[derive(Clone, Debug)]
@@ -77,7 +75,7 @@ fn stored(
     monitor: &Monitor,
     write: impl FnOnce(&Path, &Monitor) -> Result<GridSummary>,
 ) -> Result<Movie, Error> {
-    monitored(monitor, |monitor| {
+    public(|| {
         let (path, scratch) = match output {
             Some(path) => (std::path::absolute(path)?, None),
             None => {

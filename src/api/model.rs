@@ -7,14 +7,12 @@ use std::{
 
 use anyhow::Result;
 use ndarray::{Array, ArrayD, Dimension};
+use plumetrace_base::monitor::Monitor;
+use plumetrace_io::formats::map::{self, MapLayout};
+use plumetrace_plume::likelihood::DetectionMap;
+use plumetrace_stages::model::ModelName;
 
 use super::{call::opaque_debug, tables::Tables};
-use crate::{
-    formats::map::{self, MapLayout},
-    likelihood::DetectionMap,
-    monitor::Monitor,
-    stages::model::ModelName,
-};
 
 /// The map, fitted or not, for a history.
 type MapMaker<'a> = Box<dyn Fn(bool, usize) -> Result<DetectionMap> + Sync + 'a>;

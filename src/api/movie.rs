@@ -8,25 +8,24 @@ use std::{
 
 use anyhow::Result;
 use ndarray::{Array, ArrayD, ArrayViewMut, Dimension, Slice};
-use serde_json::{Value, json};
-use tempfile::TempDir;
-
-use super::{
-    call::{monitored, opaque_debug, public},
-    settings::Settings,
-};
-use crate::{
-    error::{CallbackError, Error, FromCallback},
+use plumetrace_base::{ensure_usage, monitor::Monitor, settings::names::DATASET};
+use plumetrace_io::{
     formats::{
         self,
         gridded::{MOVIE_FORMAT, MovieWriter, StoredMovie},
         movie::MovieLayout,
     },
-    monitor::Monitor,
-    movie::{self, Frames, RawArray, Units, Window, gridding::Cells},
     store::{Provenance, ensure_writable, linked_files, write_atomically},
-    usage::ensure_usage,
 };
+use plumetrace_plume::movie::{self, Frames, RawArray, Units, Window, gridding::Cells};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::{
+    call::{opaque_debug, public},
+    settings::Settings,
+};
+use crate::error::{CallbackError, Error, FromCallback};
 
 const CELLS_PER_COPY: usize = 1 << 22;
 
@@ -61,13 +60,13 @@ impl<D: Dimension + 'static> ArraySource for Array<f32, D> {
     }
 }
 
-struct Outside<A> {
+struct External<A> {
     array: A,
     shape: Vec<usize>,
     chunks: Vec<usize>,
 }
 
-impl<A: ArraySource> RawArray for Outside<A> {
+impl<A: ArraySource> RawArray for External<A> {
     fn shape(&self) -> &[usize] {
         &self.shape
     }
@@ -76,7 +75,7 @@ impl<A: ArraySource> RawArray for Outside<A> {
         Ok(self.array.read(region, out).map_err(FromCallback)?)
     }
 
-    fn grain(&self, axis: usize) -> usize {
+    fn granularity(&self, axis: usize) -> usize {
         self.chunks.get(axis).map_or(1, |&side| side.min(self.shape[axis]).max(1))
     }
 }
@@ -123,7 +122,7 @@ impl Movie {
         layout: &Settings,
         monitor: &Monitor,
     ) -> Result<Vec<Self>, Error> {
-        monitored(monitor, |monitor| {
+        public(|| {
             ensure_usage!(!paths.is_empty(), "give at least one movie");
             let layout: MovieLayout = layout.read(&[])?;
             let movies = formats::movie::open_all(paths, &layout, monitor)?;
@@ -142,7 +141,7 @@ impl Movie {
         layout: &Settings,
         monitor: &Monitor,
     ) -> Result<Self, Error> {
-        monitored(monitor, |monitor| {
+        public(|| {
             let layout: MovieLayout = layout.read(&[])?;
             let MovieLayout { dataset, raw_shape, raw_type, raw_offset, .. } = &layout;
             ensure_usage!(
@@ -150,11 +149,11 @@ impl Movie {
                     && raw_shape.is_empty()
                     && raw_type.is_none()
                     && raw_offset.is_none(),
-                "--dataset and the raw settings describe files, not arrays"
+                "{DATASET} and the raw settings describe files, not arrays"
             );
             let (shape, chunks) = (array.shape(), array.chunks().unwrap_or_default());
             let files = Vec::from_iter(array.file());
-            let array = Box::new(Outside { array, shape, chunks });
+            let array = Box::new(External { array, shape, chunks });
             let frames = formats::movie::from_array("the array", array, &layout, monitor)?;
             Ok(Self::new(frames, layout, files))
         })
@@ -203,7 +202,7 @@ impl Movie {
 
     /// Writes the frames as they are read, in the format of the `grid` command.
     pub fn save(&self, path: impl AsRef<Path>, monitor: &Monitor) -> Result<(), Error> {
-        monitored(monitor, |monitor| {
+        public(|| {
             let mut inputs = self.absolute_files.to_vec();
             if let [only] = &self.absolute_files[..] {
                 inputs.extend(linked_files(only)?);
@@ -238,7 +237,7 @@ impl Movie {
         }
         let progress = monitor.task("Saving the movie", length as u64);
         let per_block =
-            CELLS_PER_COPY.div_ceil(sources * shape.size()).next_multiple_of(movie.grain());
+            CELLS_PER_COPY.div_ceil(sources * shape.size()).next_multiple_of(movie.granularity());
         MovieWriter::write_either(path, &window, sources, true, &provenance, |writer| {
             for first in (0..length).step_by(per_block) {
                 let frames = first..length.min(first + per_block);

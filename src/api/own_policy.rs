@@ -2,11 +2,9 @@
 
 use anyhow::Result;
 use ndarray::{Array1, Array2, ArrayD};
+use plumetrace_search::policies;
 
-use crate::{
-    error::{CallbackError, FromCallback},
-    policies,
-};
+use crate::error::{CallbackError, FromCallback};
 
 /// What `n` searchers know, each in its own episode or its own place in a team.
 #[derive(Clone, Debug)]
@@ -44,9 +42,9 @@ impl<F: Fn(Batch) -> Result<Vec<usize>, CallbackError> + Sync> BatchPolicy for F
     }
 }
 
-pub(super) struct Outside<'a>(pub &'a dyn BatchPolicy);
+pub(super) struct External<'a>(pub &'a dyn BatchPolicy);
 
-impl policies::BatchPolicy for Outside<'_> {
+impl policies::BatchPolicy for External<'_> {
     fn moves(&self, flat: policies::Batch) -> Result<Vec<usize>> {
         let (count, arena) = (flat.episode.len(), flat.arena);
         let batch = Batch {

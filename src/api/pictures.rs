@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use plumetrace_io::{formats::pictures, store::write_bytes};
+
 use super::call::public;
-use crate::{error::Error, formats::pictures, store::write_bytes};
+use crate::error::Error;
 
 /// Writes a figure, such as that of [`Tables::svg`](crate::Tables::svg). Like every `save`, it
 /// replaces only an earlier file of its kind.

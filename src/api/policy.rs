@@ -6,30 +6,31 @@ use std::{
 };
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
+use plumetrace_io::{
+    FileType,
+    formats::{self, map::MapLayout},
+    store::{Provenance, read_provenance},
+};
+use plumetrace_pomdp as pomdp;
+use plumetrace_pomdp::PreparedPolicy;
+use plumetrace_stages::solve::{self as stage, Inputs, SolveSettings};
 use polars::prelude::DataFrame;
 use serde_json::{Value, json};
 
 use super::{
-    call::{json, monitored, opaque_debug, public},
+    call::{json, opaque_debug, public},
     model::ModelSource,
     settings::Settings,
 };
-use crate::{
-    arrays::is_hdf5,
-    error::Error,
-    formats::{self, map::MapLayout},
-    monitor::Monitor,
-    pomdp::{self, Oracle},
-    stages::solve::{self as stage, Inputs, SolveSettings},
-    store::{Provenance, read_provenance},
-};
+use crate::error::Error;
 
 /// A solver's policy. It runs in a [`Search`](crate::Search), and answers at any belief.
 #[derive(Clone)]
 pub struct SolvedPolicy {
     pub(super) policy: Arc<pomdp::Policy>,
     provenance: Provenance,
-    oracle: Arc<OnceLock<Oracle>>,
+    prepared: Arc<OnceLock<PreparedPolicy>>,
 }
 opaque_debug!(SolvedPolicy);
 
@@ -71,7 +72,7 @@ pub fn solve(
     settings: &Settings,
     monitor: &Monitor,
 ) -> Result<SolvedPolicy, Error> {
-    monitored(monitor, |monitor| {
+    public(|| {
         let (model, (layout, others)) = (model.into(), settings.split::<MapLayout>());
         let held: &[&str] = if resume.is_some() { &["model", "resume"] } else { &["model"] };
         let mut settings: SolveSettings = others.read(held)?;
@@ -81,7 +82,7 @@ pub fn solve(
         let policy = stage::solve(&settings, inputs, monitor)?;
         let provenance =
             Provenance::new(&settings, settings.inputs().filter(|path| path.is_file()))?;
-        Ok(SolvedPolicy { policy: Arc::new(policy), provenance, oracle: Arc::default() })
+        Ok(SolvedPolicy { policy: Arc::new(policy), provenance, prepared: Arc::default() })
     })
 }
 
@@ -91,12 +92,12 @@ impl SolvedPolicy {
         public(|| {
             let path = path.as_ref();
             let policy = Arc::new(formats::policy::load(path)?);
-            let provenance = if is_hdf5(path)? {
+            let provenance = if FileType::of(path)?.is_hdf5() {
                 read_provenance(path)?
             } else {
                 Provenance::new(&json!({}), [path])?
             };
-            Ok(Self { policy, provenance, oracle: Arc::default() })
+            Ok(Self { policy, provenance, prepared: Arc::default() })
         })
     }
 
@@ -110,8 +111,8 @@ impl SolvedPolicy {
         let last = self.policy.history.last();
         self.policy.summary.as_ref().map(json).unwrap_or_else(|| {
             json!({
-                "lower_bound": last.map(|moment| moment[1]),
-                "upper_bound": last.map(|moment| moment[2]),
+                "lower_bound": last.map(|history_row| history_row[1]),
+                "upper_bound": last.map(|history_row| history_row[2]),
                 "discount": self.policy.origin.as_ref().map(|origin| origin.discount),
             })
         })
@@ -136,16 +137,16 @@ impl SolvedPolicy {
     pub fn answer(&self, situations: &[Situation]) -> Result<Vec<(usize, f32)>, Error> {
         public(|| {
             let questions: Vec<_> = situations.iter().map(|situation| situation.0).collect();
-            let answers = self.oracle()?.answer(&questions)?;
+            let answers = self.prepared()?.answer(&questions)?;
             Ok(answers.iter().map(|answer| (answer.action, answer.value)).collect())
         })
     }
 
-    fn oracle(&self) -> Result<&Oracle> {
-        if let Some(oracle) = self.oracle.get() {
-            return Ok(oracle);
+    fn prepared(&self) -> Result<&PreparedPolicy> {
+        if let Some(prepared) = self.prepared.get() {
+            return Ok(prepared);
         }
-        let oracle = Oracle::new(&self.policy)?;
-        Ok(self.oracle.get_or_init(|| oracle))
+        let prepared = PreparedPolicy::new(&self.policy)?;
+        Ok(self.prepared.get_or_init(|| prepared))
     }
 }

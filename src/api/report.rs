@@ -2,17 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{
-    call::{monitored, public},
-    settings::Settings,
-    tables::Tables,
-    trials::Trials,
-};
-use crate::{
-    error::Error,
-    monitor::Monitor,
-    report::{self, Entrant},
-};
+use plumetrace_base::monitor::Monitor;
+use plumetrace_report as report;
+use plumetrace_report::NamedSearch;
+use plumetrace_stages::grid::frame_without_slab;
+
+use super::{call::public, settings::Settings, tables::Tables, trials::Trials};
+use crate::error::Error;
 
 /// Named searches side by side. Those with the same starts get paired intervals.
 ///
@@ -28,18 +24,18 @@ use crate::{
 /// assert!(index.ends_with("index.html") && comparison.html()?.contains("Greedy"));
 /// # Ok::<(), plumetrace::Error>(())
 /// ```
-pub struct Comparison<'a>(Vec<Entrant<'a>>);
+pub struct Comparison<'a>(Vec<NamedSearch<'a>>);
 
 impl<'a> Comparison<'a> {
     /// Each name is what tables and legends show.
     pub fn new(searches: impl IntoIterator<Item = (&'a str, &'a Trials)>) -> Self {
-        let entrant = |(name, held): (_, &'a Trials)| Entrant {
+        let named_search = |(name, held): (_, &'a Trials)| NamedSearch {
             name,
             trials: &held.trials,
             traces: &held.traces,
             settings: &held.provenance.settings,
         };
-        Self(searches.into_iter().map(entrant).collect())
+        Self(searches.into_iter().map(named_search).collect())
     }
 
     /// Writes a report into `folder`, and returns the path of its index. `tables` add the figures
@@ -51,7 +47,7 @@ impl<'a> Comparison<'a> {
         style: &Settings,
         monitor: &Monitor,
     ) -> Result<PathBuf, Error> {
-        monitored(monitor, |monitor| {
+        public(|| {
             let tables = tables.map(|held| &*held.tables);
             report::compare(&self.0, tables, &style.as_table()?, folder, monitor)
         })
@@ -70,5 +66,5 @@ impl<'a> Comparison<'a> {
 
 /// Draws the report of a study's results folder again, and returns the path of its index.
 pub fn redraw(results: impl AsRef<Path>, monitor: &Monitor) -> Result<PathBuf, Error> {
-    monitored(monitor, |monitor| report::render(results.as_ref(), monitor))
+    public(|| report::render(results.as_ref(), frame_without_slab, monitor))
 }

@@ -3,26 +3,25 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use plumetrace_base::{ensure_usage, monitor::Monitor};
+use plumetrace_io::{
+    formats::{map::MapLayout, movie::MovieLayout},
+    store::Provenance,
+};
+use plumetrace_plume::movie::Frames;
+use plumetrace_stages::search::{self as stage, HeldPolicy, Inputs, SearchSettings, Searched};
 
 use super::{
-    call::{json, monitored},
+    call::{json, public},
     environment::Environment,
     model::ModelSource,
     movie::Movie,
-    own_policy::{BatchPolicy, Outside},
+    own_policy::{BatchPolicy, External},
     policy::SolvedPolicy,
     settings::Settings,
     trials::Trials,
 };
-use crate::{
-    error::Error,
-    formats::{map::MapLayout, movie::MovieLayout},
-    monitor::Monitor,
-    movie::Frames,
-    stages::search::{self as stage, HeldPolicy, Inputs, SearchSettings, Searched},
-    store::Provenance,
-    usage::ensure_usage,
-};
+use crate::error::Error;
 
 /// Settings of a search that mean nothing where the caller moves the searcher.
 const NOT_FOR_AN_ENVIRONMENT: [&str; 11] = [
@@ -58,7 +57,7 @@ pub struct Search<'a> {
     model: ModelSource,
     world: Option<ModelSource>,
     movie: Option<&'a Movie>,
-    own: Vec<(&'a str, Outside<'a>)>,
+    own: Vec<(&'a str, External<'a>)>,
     solved: Vec<(&'a str, &'a SolvedPolicy)>,
 }
 
@@ -83,7 +82,7 @@ impl<'a> Search<'a> {
     /// Gives a policy of the caller's a name for the settings `policy` and `team`.
     #[must_use]
     pub fn own_policy(mut self, name: &'a str, policy: &'a dyn BatchPolicy) -> Self {
-        self.own.push((name, Outside(policy)));
+        self.own.push((name, External(policy)));
         self
     }
 
@@ -96,7 +95,7 @@ impl<'a> Search<'a> {
 
     /// Runs the episodes, with the settings of the `search` command.
     pub fn run(&self, settings: &Settings, monitor: &Monitor) -> Result<Trials, Error> {
-        monitored(monitor, |monitor| {
+        public(|| {
             let settings = self.read(settings, None)?;
             let Searched { summary, trials, traces, settings } =
                 self.with_inputs(&settings, monitor, |inputs| {
@@ -115,7 +114,7 @@ impl<'a> Search<'a> {
         settings: &Settings,
         monitor: &Monitor,
     ) -> Result<Environment, Error> {
-        monitored(monitor, |monitor| {
+        public(|| {
             for name in NOT_FOR_AN_ENVIRONMENT {
                 ensure_usage!(!settings.has(name), "an environment takes no {name}");
             }
@@ -169,7 +168,7 @@ impl<'a> Search<'a> {
         let model = self.model.held(settings.model_settings().map, monitor);
         let layout = settings.world_settings().map_or_else(MapLayout::default, |world| world.map);
         let world = self.world.as_ref().and_then(|world| world.held(layout, monitor));
-        let own = self.own.iter().map(|(name, policy)| (*name, HeldPolicy::Outside(policy)));
+        let own = self.own.iter().map(|(name, policy)| (*name, HeldPolicy::External(policy)));
         let solved =
             self.solved.iter().map(|(name, held)| (*name, HeldPolicy::Solved(&held.policy)));
         work(Inputs {

@@ -3,13 +3,13 @@
 use std::ffi::OsString;
 
 use anyhow::Result;
+use plumetrace_base::{
+    ensure_usage, settings,
+    settings::{Arity, Flag, Given, as_typed},
+    usage::{UsageError, suggestion},
+};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
-
-use crate::{
-    settings::{self, Arity, Flag, Given, as_typed},
-    usage::{UsageError, ensure_usage, suggestion},
-};
 
 /// A stage's settings. They have the names of the command's flags, with `_` for `-`, and the same
 /// defaults. The stage refuses a name or a value that its command would refuse.
@@ -75,7 +75,9 @@ impl Settings {
                 _ => given.extend([(flag.name, texts(flag, value)?)]),
             }
         }
-        check_company(&flags, |name| given.contains_key(name) || held.contains(&name))?;
+        check_requires_and_conflicts(&flags, |name| {
+            given.contains_key(name) || held.contains(&name)
+        })?;
         let mut settings = S::default();
         settings.update(&given)?;
         Ok(settings)
@@ -83,8 +85,7 @@ impl Settings {
 }
 
 fn find<'f>(flags: &'f [Flag], name: &str) -> Option<&'f Flag> {
-    let is_alias = |flag: &&Flag| flag.aliases.contains(&name.replace('_', "-").as_str());
-    flags.iter().find(|flag| flag.name == name).or_else(|| flags.iter().find(is_alias))
+    flags.iter().find(|flag| flag.name == name)
 }
 
 /// What would follow the flag each time that it is typed.
@@ -112,7 +113,7 @@ fn texts(flag: &Flag, value: &Value) -> Result<Vec<OsString>> {
     Ok(texts)
 }
 
-fn check_company(flags: &[Flag], is_given: impl Fn(&str) -> bool) -> Result<()> {
+fn check_requires_and_conflicts(flags: &[Flag], is_given: impl Fn(&str) -> bool) -> Result<()> {
     for flag @ Flag { name, .. } in flags {
         if is_given(name) {
             for other in &flag.requires {
@@ -132,8 +133,9 @@ fn check_company(flags: &[Flag], is_given: impl Fn(&str) -> bool) -> Result<()> 
 
 #[cfg(test)]
 mod tests {
+    use plumetrace_base::{choices, settings};
+
     use super::*;
-    use crate::settings::{choices, settings};
 
     choices! {
         enum Side {
@@ -145,7 +147,7 @@ mod tests {
     settings! {
         #[derive(Debug, PartialEq)]
         struct Group {
-            max_time: Option<usize> => alias("time-limit").requires("movie"),
+            max_time: Option<usize> => requires("movie"),
         }
     }
 
@@ -177,7 +179,7 @@ mod tests {
         assert_eq!(with("lag", "2,3").unwrap().lag, [2.0, 3.0]);
         assert_eq!(with("movie", 2..5).unwrap().movie.unwrap(), "2:5");
         assert!(with("guard", false).unwrap().no_guard);
-        let limited = Settings::new().set("cell", 1).set("time_limit", 1e3);
+        let limited = Settings::new().set("cell", 1).set("max_time", 1e3);
         assert_eq!(limited.read::<Example>(&["movie"]).unwrap().group.max_time, Some(1000));
     }
 

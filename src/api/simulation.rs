@@ -2,20 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
+use plumetrace_base::{ensure_usage, monitor::Monitor, settings::names::STORE};
+use plumetrace_flow::SimulateSettings;
+use plumetrace_io::formats::diagnostics;
+use plumetrace_stages::simulate::{self as stage, Folder};
 use serde_json::Value;
 
 use super::{
-    call::{json, monitored, public},
+    call::{json, public},
     settings::Settings,
 };
-use crate::{
-    error::Error,
-    flow::SimulateSettings,
-    formats::diagnostics,
-    monitor::Monitor,
-    stages::simulate::{self as stage, Folder},
-    usage::ensure_usage,
-};
+use crate::error::Error;
 
 /// A finished simulation. Its dumps and movies may outgrow memory, so they stay in its folder.
 #[derive(Clone, Debug)]
@@ -43,7 +40,7 @@ pub fn simulate(
     settings: &Settings,
     monitor: &Monitor,
 ) -> Result<Simulation, Error> {
-    monitored(monitor, |monitor| stage::run(&settings.read(&[])?, folder.as_ref(), monitor))?;
+    public(|| stage::run(&settings.read(&[])?, folder.as_ref(), monitor))?;
     Simulation::load(folder)
 }
 
@@ -82,7 +79,7 @@ impl Simulation {
         public(|| {
             ensure_usage!(
                 is_stored,
-                "the simulation stored no {what}: set --store to {what} or both"
+                "the simulation stored no {what}: set {STORE} to {what} or both"
             );
             ensure_usage!(
                 self.winds().contains(&wind),

@@ -3,18 +3,18 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use plumetrace_base::monitor::Monitor;
+use plumetrace_io::{
+    FileType,
+    store::{open_hdf5, read_text_attribute},
+};
 
 use super::{
     call::public, clone_model::CloneModel, exploration::Exploration, movie::Movie,
     policy::SolvedPolicy, settings::Settings, simulation::Simulation, tables::Tables, trace::Trace,
     trials::Trials,
 };
-use crate::{
-    arrays::is_hdf5,
-    error::Error,
-    monitor::Monitor,
-    store::{extension, open_hdf5, read_text_attribute},
-};
+use crate::error::Error;
 
 /// What a stored file holds.
 #[derive(Clone, Debug)]
@@ -51,17 +51,14 @@ pub fn load(path: impl AsRef<Path>, monitor: &Monitor) -> Result<Stored, Error> 
 
 fn format_of(path: &Path) -> Result<String> {
     let foreign = || format!("{} is not a file that plumetrace wrote", path.display());
-    if path.is_dir() {
-        return Ok("simulation".into());
-    }
-    if is_hdf5(path).with_context(|| format!("cannot read {}", path.display()))? {
-        let file = open_hdf5(path)?;
-        return read_text_attribute(&file, "format").ok().with_context(foreign);
-    }
-    Ok(match extension(path).as_str() {
-        "parquet" => "trials".into(),
-        "policy" => "policy".into(),
-        "json" => "exploration".into(),
+    Ok(match FileType::of(path).with_context(|| format!("cannot read {}", path.display()))? {
+        FileType::Folder => "simulation".into(),
+        FileType::Hdf5 { .. } => {
+            read_text_attribute(&*open_hdf5(path)?, "format").ok().with_context(foreign)?
+        }
+        FileType::Parquet => "trials".into(),
+        FileType::ApplPolicy => "policy".into(),
+        FileType::Json => "exploration".into(),
         _ => bail!(foreign()),
     })
 }

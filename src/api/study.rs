@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use plumetrace_base::monitor::Monitor;
 use serde_json::Value;
 
 use super::{
-    call::{json, monitored},
+    call::{json, public},
     settings::Settings,
 };
-use crate::{error::Error, monitor::Monitor, pipeline};
+use crate::{error::Error, pipeline};
 
 /// Runs the jobs of a study file that are not up to date, and returns what the command prints.
 ///
@@ -28,7 +29,7 @@ pub fn run(
     settings: &Settings,
     monitor: &Monitor,
 ) -> Result<Value, Error> {
-    monitored(monitor, |monitor| {
+    public(|| {
         let settings =
             pipeline::Settings { study: study.as_ref().into(), ..settings.read(&["study"])? };
         Ok(match settings.dry_run {

@@ -3,28 +3,27 @@
 use std::{path::Path, sync::Arc};
 
 use ndarray::ArrayD;
+use plumetrace_base::{ensure_usage, monitor::Monitor};
+use plumetrace_io::{
+    formats::{self, tables::each_array},
+    store::{Provenance, read_provenance},
+};
+use plumetrace_plume::movie::Frames;
+use plumetrace_stages::likelihood::{self as stage, TableSummary};
 use polars::prelude::DataFrame;
 use serde_json::Value;
 
 use super::{
-    call::{json, monitored, opaque_debug, public},
+    call::{json, opaque_debug, public},
     movie::Movie,
     settings::Settings,
 };
-use crate::{
-    error::Error,
-    formats::{self, tables::each_array},
-    monitor::Monitor,
-    movie::Frames,
-    stages::likelihood::{self as stage, TableSummary},
-    store::{Provenance, read_provenance},
-    usage::ensure_usage,
-};
+use crate::error::Error;
 
 /// The chance of a hit in each cell, with its conditionals, intervals and fit.
 #[derive(Clone)]
 pub struct Tables {
-    pub(super) tables: Arc<crate::likelihood::Tables>,
+    pub(super) tables: Arc<plumetrace_plume::likelihood::Tables>,
     provenance: Arc<Provenance>,
 }
 opaque_debug!(Tables);
@@ -47,7 +46,7 @@ pub fn likelihood(
     settings: &Settings,
     monitor: &Monitor,
 ) -> Result<Vec<Tables>, Error> {
-    monitored(monitor, |monitor| {
+    public(|| {
         ensure_usage!(!movies.is_empty(), "give at least one movie");
         let settings = stage::Settings {
             movies: movies.iter().map(|movie| movie.frames.name().into()).collect(),
@@ -55,7 +54,7 @@ pub fn likelihood(
             layout: movies[0].layout.clone(),
         };
         let frames: Vec<&dyn Frames> = movies.iter().map(|movie| &*movie.frames as _).collect();
-        let counted = crate::likelihood::estimate(&frames, &settings.params, monitor)?;
+        let counted = plumetrace_plume::likelihood::estimate(&frames, &settings.params, monitor)?;
         let lasting = movies.iter().filter(|movie| movie.scratch.is_none());
         let files = lasting.flat_map(|movie| movie.files.iter()).filter(|file| file.exists());
         let provenance =
@@ -121,6 +120,6 @@ impl Tables {
 
     /// The figure of the likelihood.
     pub fn svg(&self) -> Result<String, Error> {
-        public(|| crate::report::likelihood_svg(&self.tables))
+        public(|| plumetrace_report::likelihood_svg(&self.tables))
     }
 }

@@ -3,14 +3,16 @@
 use std::{path::Path, sync::Arc};
 
 use ndarray::{Array2, Array3, ArrayD};
+use plumetrace_base::monitor::Monitor;
+use plumetrace_search::episodes;
 use serde_json::{Value, json};
 
 use super::{
-    call::{monitored, opaque_debug, public},
+    call::{opaque_debug, public},
     movie::Movie,
     settings::Settings,
 };
-use crate::{episodes, error::Error, monitor::Monitor};
+use crate::error::Error;
 
 /// One episode: its start, and then the end of each move.
 #[derive(Clone)]
@@ -31,7 +33,7 @@ impl Trace {
 
     /// Reads the traces that `search --traces` wrote.
     pub fn load(path: impl AsRef<Path>) -> Result<Vec<Self>, Error> {
-        public(|| Ok(Self::each_of(&crate::formats::traces::load(path.as_ref())?.into())))
+        public(|| Ok(Self::each_of(&plumetrace_io::formats::traces::load(path.as_ref())?.into())))
     }
 
     /// Its `episode`, `arena`, `source`, `found`, `moves`, `movie_source` and `mirrored`.
@@ -66,7 +68,7 @@ impl Trace {
         Array2::from_shape_fn(shape, |(step, searcher)| self.state(step, searcher).1 as i64)
     }
 
-    fn state(&self, step: usize, searcher: usize) -> (crate::geometry::Cell, usize) {
+    fn state(&self, step: usize, searcher: usize) -> (plumetrace_base::geometry::Cell, usize) {
         self.own().steps[step].searchers().nth(searcher).expect("a team keeps its size")
     }
 
@@ -82,7 +84,7 @@ impl Trace {
 
     /// The figure of its paths.
     pub fn svg(&self) -> Result<String, Error> {
-        public(|| crate::report::trace_svg(self.own()))
+        public(|| plumetrace_report::trace_svg(self.own()))
     }
 
     /// A replay, with the settings of the `animate` command. `movie` adds the concentration.
@@ -92,10 +94,11 @@ impl Trace {
         settings: &Settings,
         monitor: &Monitor,
     ) -> Result<Vec<u8>, Error> {
-        monitored(monitor, |monitor| {
+        public(|| {
             let (own, movie) =
                 (std::slice::from_ref(self.own()), movie.map(|movie| &*movie.frames as _));
-            Ok(crate::report::animation(own, movie, &settings.read(&["episode"])?, monitor)?.gif)
+            Ok(plumetrace_report::animation(own, movie, &settings.read(&["episode"])?, monitor)?
+                .gif)
         })
     }
 }

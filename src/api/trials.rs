@@ -2,6 +2,13 @@
 
 use std::{path::Path, sync::Arc};
 
+use plumetrace_base::shard::Shard;
+use plumetrace_io::{
+    formats::{traces, trials},
+    store::Provenance,
+};
+use plumetrace_search::episodes;
+use plumetrace_stages::search::{ensure_outputs, traces_beside};
 use polars::prelude::DataFrame;
 use serde::Deserialize;
 use serde_json::Value;
@@ -10,14 +17,7 @@ use super::{
     call::{json, opaque_debug, public},
     trace::Trace,
 };
-use crate::{
-    episodes,
-    error::Error,
-    formats::{traces, trials},
-    shard::Shard,
-    stages::search::{ensure_outputs, traces_beside},
-    store::Provenance,
-};
+use crate::error::Error;
 
 /// A row for each episode of a search, and the episodes that its setting `traces` chose.
 #[derive(Clone)]

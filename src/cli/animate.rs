@@ -1,22 +1,22 @@
+use plumetrace_io::FileType;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde::Deserialize;
-use serde_json::{Value, json};
-
-use super::flags::Flags;
-use crate::{
-    arrays::is_hdf5,
+use plumetrace_base::{ensure_usage, monitor::Monitor};
+use plumetrace_io::{
     formats::{
         movie::{self, MovieLayout},
         pictures::GIF,
     },
-    monitor::Monitor,
-    movie::Frames,
-    report::{self, AnimationSettings},
     store::{ensure_writable, extension, open_hdf5, read_text_attribute, write_bytes},
-    usage::ensure_usage,
 };
+use plumetrace_plume::movie::Frames;
+use plumetrace_report as report;
+use plumetrace_report::AnimationSettings;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::flags::Flags;
 
 /// Draw a traced episode as an animated GIF
 #[derive(clap::Args)]
@@ -82,7 +82,7 @@ struct Searched {
 
 impl Searched {
     fn of(traces: &Path) -> Result<Self> {
-        if !is_hdf5(traces)? {
+        if !FileType::of(traces)?.is_hdf5() {
             return Ok(Self::default());
         }
         Ok(serde_json::from_str(&read_text_attribute(&*open_hdf5(traces)?, "settings")?)?)

@@ -1,10 +1,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
+use plumetrace_explore::ExploreSettings;
+use plumetrace_stages::explore;
 use serde_json::Value;
 
 use super::flags::Flags;
-use crate::{explore::ExploreSettings, monitor::Monitor, stages::explore};
 
 /// Send an agent through a room whose states look alike, and score its coverage and its model
 #[derive(clap::Args)]

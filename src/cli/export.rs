@@ -1,14 +1,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
+use plumetrace_io::formats::map::MapLayout;
+use plumetrace_stages::export::{self, ExportSettings};
 use serde_json::{Value, json};
 
 use super::flags::Flags;
-use crate::{
-    formats::map::MapLayout,
-    monitor::Monitor,
-    stages::export::{self, ExportSettings},
-};
 
 /// Convert a model, a policy or a table for other programs
 ///

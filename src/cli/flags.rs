@@ -11,8 +11,7 @@ use clap::{
     error::ErrorKind,
     parser::ValueSource,
 };
-
-use crate::settings::{Arity, Flag, Given, Settings};
+use plumetrace_base::settings::{Arity, Flag, Given, Settings, Spelling};
 
 /// Settings as a command's flags: `#[command(flatten)] settings: Flags<S>`.
 pub(super) struct Flags<S>(pub S);
@@ -57,12 +56,14 @@ impl<S: Settings> clap::FromArgMatches for Flags<S> {
             .filter(|flag| matches.value_source(flag.name) == Some(ValueSource::CommandLine))
             .map(|flag| (flag.name, values(flag)))
             .collect();
-        self.0.update(&given).map_err(|error| clap::Error::raw(ErrorKind::ValueValidation, error))
+        self.0.update(&given).map_err(|error| {
+            clap::Error::raw(ErrorKind::ValueValidation, Spelling::Flags.of(error))
+        })
     }
 }
 
 /// clap keeps only static text, and a process builds its arguments once.
-fn forever(text: String) -> &'static str {
+fn leaked(text: String) -> &'static str {
     text.leak()
 }
 
@@ -71,12 +72,10 @@ fn help(doc: &'static str) -> Option<&'static str> {
 }
 
 fn argument(flag: Flag) -> Arg {
-    let mut argument = Arg::new(flag.name)
-        .required(flag.required)
-        .hide(flag.hidden)
-        .conflicts_with_all(&flag.conflicts);
+    let mut argument =
+        Arg::new(flag.name).required(flag.required).conflicts_with_all(&flag.conflicts);
     if !flag.positional {
-        argument = argument.long(forever(flag.name.replace('_', "-"))).aliases(&flag.aliases);
+        argument = argument.long(leaked(flag.name.replace('_', "-")));
     }
     argument = flag.short.into_iter().fold(argument, Arg::short);
     argument = help(flag.doc).into_iter().fold(argument, Arg::help);
@@ -95,12 +94,12 @@ fn argument(flag: Flag) -> Arg {
 
 fn with_values(argument: Arg, flag: Flag) -> Arg {
     let argument = argument
-        .value_name(flag.value_name.unwrap_or_else(|| forever(flag.name.to_uppercase())))
+        .value_name(flag.value_name.unwrap_or_else(|| leaked(flag.name.to_uppercase())))
         .value_delimiter(flag.commas.then_some(','))
         .value_hint(if flag.is_path { ValueHint::AnyPath } else { ValueHint::Unknown })
         .allow_hyphen_values(flag.hyphens)
         .allow_negative_numbers(true);
-    let argument = flag.default.map(forever).into_iter().fold(argument, Arg::default_value);
+    let argument = flag.default.map(leaked).into_iter().fold(argument, Arg::default_value);
     if flag.choices.is_empty() {
         let check = move |text: OsString| flag.check.map_or(Ok(()), |check| check(&text));
         return argument.value_parser(OsStringValueParser::new().try_map(check));

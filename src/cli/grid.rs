@@ -1,13 +1,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
+use plumetrace_stages::grid::{GridSettings, grid};
 use serde_json::Value;
 
 use super::flags::Flags;
-use crate::{
-    monitor::Monitor,
-    stages::grid::{GridSettings, grid},
-};
 
 /// Count particles in the cells of a window around the source, frame by frame
 #[derive(clap::Args)]

@@ -5,16 +5,15 @@ use std::{
 
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
+use plumetrace_base::{ensure_usage, monitor::Monitor};
+use plumetrace_io::{
+    formats::movie::MovieLayout,
+    store::{KindByHash, content_hash, write_bytes},
+};
 use serde_json::{Value, json};
 
 use super::flags::Flags;
-use crate::{
-    formats::movie::MovieLayout,
-    monitor::Monitor,
-    pipeline::{SHIPPED_STUDIES, movie_study},
-    store::{Exactly, content_hash, write_bytes},
-    usage::ensure_usage,
-};
+use crate::pipeline::{SHIPPED_STUDIES, movie_study};
 
 /// Write a commented study file to the current folder
 #[derive(clap::Args)]
@@ -45,7 +44,7 @@ impl Arguments {
             !path.exists() || fs::read(path).is_ok_and(|existing| existing == text.as_bytes()),
             "{file} exists and differs from this study: move it away first"
         );
-        write_bytes(path, &Exactly(&[content_hash(text.as_bytes())]), text)?;
+        write_bytes(path, &KindByHash(&[content_hash(text.as_bytes())]), text)?;
         Ok(json!({ "study": file, "text": format!("wrote {file}; next: plumetrace run {file}") }))
     }
 

@@ -1,13 +1,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
 use serde_json::Value;
 
 use super::flags::Flags;
-use crate::{
-    inspect::{Request, inspect},
-    monitor::Monitor,
-};
+use crate::inspect::{Request, inspect};
 
 /// Say what a file holds, and print the command that reads it
 #[derive(clap::Args)]

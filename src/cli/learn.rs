@@ -1,11 +1,9 @@
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
+use plumetrace_stages::learn::{self, LearnOutputs, LearnSettings};
 use serde_json::Value;
 
 use super::flags::Flags;
-use crate::{
-    monitor::Monitor,
-    stages::learn::{self, LearnOutputs, LearnSettings},
-};
 
 /// Learn the graph behind recorded walks of actions and observations
 #[derive(clap::Args)]

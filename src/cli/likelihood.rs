@@ -1,13 +1,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
+use plumetrace_stages::likelihood::{self, TableSummary};
 use serde_json::Value;
 
 use super::flags::Flags;
-use crate::{
-    monitor::Monitor,
-    stages::likelihood::{self, TableSummary},
-};
 
 /// Estimate the probabilities of a hit from concentration movies
 #[derive(clap::Args)]

@@ -1,9 +1,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
 use serde_json::Value;
-
-use crate::monitor::Monitor;
 
 /// Join the shards of a movie, of a search's trials or of an exploration's runs
 #[derive(clap::Args)]
@@ -21,6 +20,6 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub fn run(self, monitor: &Monitor) -> Result<Value> {
-        crate::stages::merge::merge(&self.shards, &self.output, monitor)
+        plumetrace_stages::merge::merge(&self.shards, &self.output, monitor)
     }
 }

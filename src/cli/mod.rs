@@ -22,12 +22,10 @@ use std::{ffi::OsString, io::Write, num::NonZeroUsize, process::ExitCode};
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
+use plumetrace_base::{monitor::Monitor, settings::Spelling};
 use serde_json::Value;
 
-use crate::{
-    error::{Error, ErrorKind},
-    monitor::Monitor,
-};
+use crate::error::{Error, ErrorKind};
 
 /// From turbulent particle dumps to solved search policies and publication figures.
 #[derive(Parser)]
@@ -98,7 +96,7 @@ pub fn run_command_line() -> ExitCode {
 /// The same for the command in the Python package. Returns the exit code.
 pub fn run_command(words: Vec<OsString>) -> u8 {
     let Err(error) = execute(Arguments::parse_from(words)) else { return 0 };
-    terminal::print(format!("error: {error:#}"));
+    terminal::print(format!("error: {}", Spelling::Flags.of(&error)));
     match Error::new(error).kind() {
         ErrorKind::Settings => 2,
         ErrorKind::Cancelled => signals::exit_code(),
@@ -107,11 +105,12 @@ pub fn run_command(words: Vec<OsString>) -> u8 {
 }
 
 fn execute(arguments: Arguments) -> Result<()> {
+    crate::commit::announce();
     if let Some(threads) = arguments.threads {
         rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
     }
     let summary = arguments.command.run(&terminal::MONITOR)?;
-    let text = if arguments.json { format!("{summary}\n") } else { for_people(&summary) };
+    let text = if arguments.json { format!("{summary}\n") } else { summary_text(&summary) };
     match std::io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
         written => Ok(written?),
@@ -119,7 +118,7 @@ fn execute(arguments: Arguments) -> Result<()> {
 }
 
 /// A summary's own `text`, if it has one, or else a line for each key.
-fn for_people(summary: &Value) -> String {
+fn summary_text(summary: &Value) -> String {
     if let Some(text) = summary["text"].as_str() {
         return format!("{}\n", text.trim_end());
     }

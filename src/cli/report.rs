@@ -1,9 +1,9 @@
+use plumetrace_stages::grid::frame_without_slab;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
 use serde_json::{Value, json};
-
-use crate::monitor::Monitor;
 
 /// Draw a study's figures, tables and HTML index again, from its stored results
 #[derive(clap::Args)]
@@ -16,6 +16,8 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub fn run(self, monitor: &Monitor) -> Result<Value> {
-        Ok(json!({ "report": crate::report::render(&self.folder, monitor)?.display().to_string() }))
+        Ok(
+            json!({ "report": plumetrace_report::render(&self.folder, frame_without_slab, monitor)?.display().to_string() }),
+        )
     }
 }

@@ -1,12 +1,10 @@
 use anyhow::Result;
 use indicatif::DecimalBytes;
+use plumetrace_base::monitor::Monitor;
 use serde_json::{Value, to_value};
 
 use super::flags::Flags;
-use crate::{
-    monitor::Monitor,
-    pipeline::{self, Forecast, JobForecast},
-};
+use crate::pipeline::{self, Forecast, JobForecast};
 
 /// Run a study: every job that is not up to date, and then the report
 #[derive(clap::Args)]

@@ -1,13 +1,11 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
+use plumetrace_stages::search::{self, SearchSettings};
 use serde_json::Value;
 
 use super::flags::Flags;
-use crate::{
-    monitor::Monitor,
-    stages::search::{self, SearchSettings},
-};
 
 /// Run a policy's searches in a model or in a movie
 ///

@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicI32, Ordering::Relaxed},
 };
 
-use crate::monitor::Monitor;
+use plumetrace_base::monitor::Monitor;
 
 static LISTENER: OnceLock<Monitor> = OnceLock::new();
 static RECEIVED: AtomicI32 = AtomicI32::new(libc::SIGINT);

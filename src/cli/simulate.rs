@@ -1,10 +1,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
+use plumetrace_flow::SimulateSettings;
+use plumetrace_stages::simulate;
 use serde_json::{Value, to_value};
 
 use super::flags::Flags;
-use crate::{flow::SimulateSettings, monitor::Monitor, stages::simulate};
 
 /// Simulate turbulence with plumes of tracers, or resume such a simulation
 #[derive(clap::Args)]

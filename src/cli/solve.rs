@@ -1,14 +1,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
+use plumetrace_io::formats::map::MapLayout;
+use plumetrace_stages::solve::{self, SolveSettings};
 use serde_json::Value;
 
 use super::flags::Flags;
-use crate::{
-    formats::map::MapLayout,
-    monitor::Monitor,
-    stages::solve::{self, SolveSettings},
-};
 
 /// Solve a search problem or a .pomdp file for a policy
 ///

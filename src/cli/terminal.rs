@@ -9,14 +9,15 @@ use std::{
 };
 
 use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use plumetrace_base::monitor::{Monitor, Observer};
 
 use super::signals;
-use crate::monitor::{Monitor, Observer};
 
 const SECONDS_BETWEEN_LOG_LINES: u64 = 30;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
-pub(super) static MONITOR: LazyLock<Monitor> = LazyLock::new(|| Monitor::new(Terminal));
+pub(super) static MONITOR: LazyLock<Monitor> =
+    LazyLock::new(|| Monitor::new(Terminal).with_flags());
 
 /// Prints a line on stderr without tearing any bar.
 pub(super) fn print(line: impl std::fmt::Display) {

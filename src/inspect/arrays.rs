@@ -3,17 +3,18 @@
 use std::{fs::File, io::Read, path::Path};
 
 use anyhow::{Context, Result};
+use plumetrace_base::{monitor::Monitor, settings::Spelling};
+use plumetrace_io::{
+    arrays::{Array, Entry, list_npz, pattern},
+    dumps::{DumpLayout, known_patterns, position_candidates},
+    formats::{self, movie::movie_candidates},
+    store::Hdf5File,
+};
 
 use super::{
     description::{Description, quoted},
     movies::{THRESHOLD_FLAGS, placed},
     particles,
-};
-use crate::{
-    arrays::{Array, Entry, has_signature, list_npz, pattern},
-    dumps::{DumpLayout, known_patterns, position_candidates},
-    formats::{self, movie::movie_candidates},
-    monitor::Monitor,
 };
 
 const MOVIE_NOTE: &str = "For a movie, ORDER names the axes of the shape shown, such as txy or xyt: t is time, x downwind, y and any z crosswind, and s the source. I,J is the source's cell along x and y.";
@@ -22,9 +23,10 @@ const WINDOW_FLAGS: &str =
 
 pub(super) fn hdf5(
     path: &Path,
-    file: &hdf5::File,
+    file: &Hdf5File,
     entries: &[Entry],
     layout: &DumpLayout,
+    from_matlab: bool,
 ) -> Result<Description> {
     let known = known_patterns(file);
     if known.len() == 1 || *layout != DumpLayout::default() {
@@ -76,7 +78,7 @@ pub(super) fn hdf5(
             }
             Err(error) => {
                 let flags = format!("--positions {} {WINDOW_FLAGS}", quoted(pattern));
-                let cause = error.root_cause();
+                let cause = Spelling::Flags.of(error.root_cause());
                 description = description
                     .read_by("grid", path, &flags)
                     .note(format!("As particles, {pattern} needs more: {cause}."));
@@ -84,7 +86,7 @@ pub(super) fn hdf5(
         }
     }
     description.notes.dedup();
-    if has_signature(path, b"MATLAB", [0])? {
+    if from_matlab {
         description =
             description.note("MATLAB stores axes in reverse: its C(x,y,t) has the order tyx here.");
     }

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
+use plumetrace_io::arrays::Entry;
 use serde::Serialize;
 use serde_json::{Map, Value};
-
-use crate::arrays::Entry;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Description {

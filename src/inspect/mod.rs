@@ -1,27 +1,30 @@
 //! Saying what a file holds, and which command reads it.
 
 mod arrays;
+mod cell_statistics;
 mod description;
 mod movies;
-mod ours;
+mod own_files;
 mod particles;
-mod sighting;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-
-use crate::{
-    arrays::{has_signature, is_hdf5, is_npy, is_npz, list_contents},
-    dumps::DumpLayout,
-    foreign::{self, Wanted},
-    formats::{self, movie::MovieLayout},
+use plumetrace_base::{
     monitor::Monitor,
-    report::MeanImage,
-    settings::{Flag, Given, Settings, settings},
-    store::{ensure_writable, extension, open_hdf5},
+    settings,
+    settings::{Flag, Given, Settings, Spelling},
     usage::UsageError,
 };
+use plumetrace_io::{
+    FileType, Wanted,
+    arrays::list_contents,
+    dumps::DumpLayout,
+    formats::{self, movie::MovieLayout},
+    store::{ensure_writable, open_hdf5},
+};
+use plumetrace_report::MeanImage;
+
 use description::Description;
 
 const MOVIE: &str = "a concentration movie";
@@ -63,7 +66,9 @@ impl Settings for Request {
 
 pub(crate) fn inspect(path: &Path, request: &Request, monitor: &Monitor) -> Result<Description> {
     let unreadable = || format!("cannot read {}", path.display());
-    foreign::refuse(path, Wanted::Any).with_context(unreadable)?;
+    if path.exists() {
+        FileType::readable(path, Wanted::Any).with_context(unreadable)?;
+    }
     let MovieView { mean_image, layout } = &request.movie;
     if let Some(image) = mean_image {
         ensure_writable(image, MeanImage::kind(image)?, formats::movie::inputs([path], layout))?;
@@ -82,7 +87,8 @@ pub(crate) fn inspect(path: &Path, request: &Request, monitor: &Monitor) -> Resu
     let suggested = movies::suggest(description.clone(), path, layout, None, monitor);
     monitor.check()?;
     Ok(suggested.unwrap_or_else(|error| {
-        description.note(format!("No source and wind are suggested: {error:#}."))
+        description
+            .note(format!("No source and wind are suggested: {}.", Spelling::Flags.of(error)))
     }))
 }
 
@@ -107,39 +113,32 @@ fn as_movie(
 }
 
 fn by_content(path: &Path, layout: &DumpLayout, monitor: &Monitor) -> Result<Description> {
-    if let Some(description) = particles::recognise(path, layout)? {
-        return Ok(description);
-    }
-    if path.is_dir() {
-        return particles::describe(path, layout);
-    }
-    if is_hdf5(path).with_context(|| format!("cannot read {}", path.display()))? {
-        let file = open_hdf5(path)?;
-        let entries =
-            list_contents(&file).with_context(|| format!("cannot list {}", path.display()))?;
-        let description = match ours::hdf5(path, &file, monitor)? {
-            Some(description) => description,
-            None => arrays::hdf5(path, &file, &entries, layout)?,
-        };
-        Ok(description.holding(&entries))
-    } else if is_npy(path)? {
-        arrays::npy(path)
-    } else if is_npz(path)? {
-        arrays::npz(path).with_context(|| format!("cannot read {}", path.display()))
-    } else if has_signature(path, b"PAR1", [0])? {
-        ours::parquet(path)?.map_or_else(|| particles::describe(path, layout), Ok)
-    } else {
-        match extension(path).as_str() {
-            "pomdp" => Ok(Description::new("a POMDP in Cassandra's format").read_by(
-                "solve",
-                path,
-                "--time 10 -o policy.h5",
-            )),
-            "policy" => Ok(ours::policy("a policy in APPL's format", path)),
-            "toml" => Ok(Description::new("a study file").read_by("run", path, "--dry-run")),
-            "json" => ours::json(path),
-            _ => particles::describe(path, layout)
-                .or_else(|error| arrays::map_or_raw(path)?.ok_or(error)),
+    let unreadable = || format!("cannot read {}", path.display());
+    let as_particles = || particles::describe(path, layout);
+    match FileType::of(path).with_context(unreadable)? {
+        FileType::Folder => as_particles(),
+        FileType::Hdf5 { from_matlab } => {
+            let file = open_hdf5(path)?;
+            let entries =
+                list_contents(&file).with_context(|| format!("cannot list {}", path.display()))?;
+            let description = match own_files::hdf5(path, &file, monitor)? {
+                Some(description) => description,
+                None => arrays::hdf5(path, &file, &entries, layout, from_matlab)?,
+            };
+            Ok(description.holding(&entries))
         }
+        FileType::Npy => particles::in_numpy(path, layout)?.map_or_else(|| arrays::npy(path), Ok),
+        FileType::Npz => particles::in_numpy(path, layout)?
+            .map_or_else(|| arrays::npz(path).with_context(unreadable), Ok),
+        FileType::Parquet => own_files::parquet(path)?.map_or_else(as_particles, Ok),
+        FileType::Pomdp => Ok(Description::new("a POMDP in Cassandra's format").read_by(
+            "solve",
+            path,
+            "--time 10 -o policy.h5",
+        )),
+        FileType::ApplPolicy => Ok(own_files::policy("a policy in APPL's format", path)),
+        FileType::Toml => Ok(Description::new("a study file").read_by("run", path, "--dry-run")),
+        FileType::Json => own_files::json(path),
+        _ => as_particles().or_else(|error| arrays::map_or_raw(path)?.ok_or(error)),
     }
 }

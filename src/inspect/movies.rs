@@ -3,18 +3,20 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use plumetrace_base::{
+    geometry::{AXIS_NAMES, Cell, Move, Shape},
+    monitor::Monitor,
+};
+use plumetrace_io::formats::{self, movie::MovieLayout};
+use plumetrace_plume::{
+    likelihood::bin_for_solving,
+    movie::{Axes, Direction, Frames, Movie, Preparation},
+};
+use plumetrace_report::MeanImage;
 
 use super::{
+    cell_statistics::CellStatistics,
     description::{Description, quoted},
-    sighting::Sighting,
-};
-use crate::{
-    formats::{self, movie::MovieLayout},
-    geometry::{AXIS_NAMES, Cell, Move, Shape},
-    likelihood::bin_for_solving,
-    monitor::Monitor,
-    movie::{Axes, Direction, Frames, Movie, Preparation},
-    report::MeanImage,
 };
 
 pub(super) const THRESHOLD_FLAGS: &str = "--relative-threshold 1 -o tables.h5";
@@ -33,7 +35,7 @@ pub(super) fn placed(kind: &str, path: &Path, layout: &MovieLayout, movie: &Movi
 
 /// Draws the window that a movie's flags give.
 pub(super) fn draw_window(movie: &Movie, image: &Path, monitor: &Monitor) -> Result<()> {
-    let (values, source) = (&Sighting::of(movie, monitor)?.mean, Some(movie.source_cell()));
+    let (values, source) = (&CellStatistics::of(movie, monitor)?.mean, Some(movie.source_cell()));
     MeanImage { values, unit: "cells", source, wind: Some(Move::PlusX) }.save(image)
 }
 
@@ -67,10 +69,10 @@ pub(super) fn suggest(
     let preparation =
         Preparation { axes: Some(order.clone()), stored_source, ..Default::default() };
     let movie = Movie::new(&name, stored.array, &preparation, monitor)?;
-    let sighting = Sighting::of(&movie, monitor)?;
-    let (source, wind) = sighting.source_and_wind().unzip();
+    let statistics = CellStatistics::of(&movie, monitor)?;
+    let (source, wind) = statistics.source_and_wind().unzip();
     if let Some(image) = image {
-        MeanImage { values: &sighting.mean, unit: "pixels", source, wind: wind.flatten() }
+        MeanImage { values: &statistics.mean, unit: "pixels", source, wind: wind.flatten() }
             .save(image)?;
     }
     description = description.fact("frames", movie.frames());
@@ -89,7 +91,7 @@ pub(super) fn suggest(
         ..layout.clone()
     };
     let pixels = bin.pow(movie.shape().axes() as u32);
-    let rest = threshold_flags(&sighting, pixels, layout).context("the movie holds no number")?;
+    let rest = threshold_flags(&statistics, pixels, layout).context("the movie holds no number")?;
     description = description.read_by("likelihood", path, &format!("{} {rest}", flags(&suggested)));
     description.commands.rotate_right(1);
     let place = AXIS_NAMES
@@ -113,15 +115,19 @@ fn bin_at(shape: Shape, source: Cell) -> usize {
 }
 
 /// A threshold clear of the noise in the mean of that many `pixels`, if there is a background.
-fn threshold_flags(sighting: &Sighting, pixels: usize, layout: &MovieLayout) -> Option<String> {
-    let (noise, background) = (sighting.noise(), sighting.background());
+fn threshold_flags(
+    statistics: &CellStatistics,
+    pixels: usize,
+    layout: &MovieLayout,
+) -> Option<String> {
+    let (noise, background) = (statistics.noise(), statistics.background());
     if background.is_nan() {
         return None;
     }
     if layout.background.is_some() || (noise == 0.0 && background == 0.0) {
         return Some(THRESHOLD_FLAGS.into());
     }
-    let clear = (6.0 * noise / (pixels as f64).sqrt()).max(0.2 * sighting.swing());
+    let clear = (6.0 * noise / (pixels as f64).sqrt()).max(0.2 * statistics.peak_deviation());
     let threshold: f64 = format!("{:.1e}", FIFTH_PERCENTILE * noise + clear).parse().ok()?;
     Some(match threshold > 0.0 {
         true => format!("--background p5 --threshold {threshold} -o tables.h5"),
@@ -133,7 +139,11 @@ fn threshold_flags(sighting: &Sighting, pixels: usize, layout: &MovieLayout) -> 
 fn flags(layout: &MovieLayout) -> String {
     let settings = serde_json::to_value(layout).unwrap_or_default();
     let given = settings.as_object().into_iter().flatten().filter_map(|(key, value)| {
-        Some(format!("--{} {}", key.replace('_', "-"), quoted(&crate::settings::shown(value)?)))
+        Some(format!(
+            "--{} {}",
+            key.replace('_', "-"),
+            quoted(&plumetrace_base::settings::shown(value)?)
+        ))
     });
     given.collect::<Vec<_>>().join(" ")
 }

@@ -1,32 +1,19 @@
 //! Describing particle dumps.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
+use plumetrace_io::dumps::{DumpLayout, Dumps, list_files};
+use plumetrace_plume::movie::{Spacing, gridding::Extent};
 
 use super::description::{Description, quoted};
-use crate::{
-    arrays::{is_npy, is_npz},
-    dumps::{DumpLayout, Dumps, list_files},
-    monitor::Monitor,
-    movie::{Spacing, gridding::Extent},
-    store::extension,
-};
 
 /// The suggested window has this many cells each way, with the source in the middle one.
 const CELLS: usize = 33;
 
-/// For a folder or a NumPy file, which may as well hold a movie: nothing unless it is particles.
-pub(super) fn recognise(path: &Path, layout: &DumpLayout) -> Result<Option<Description>> {
-    let is_image = |file: &PathBuf| ["png", "tif", "tiff"].contains(&extension(file).as_str());
-    if path.is_dir() {
-        let files = list_files(&[path.to_owned()]).unwrap_or_default();
-        let are_dumps = !files.is_empty() && !files.iter().any(is_image);
-        return are_dumps.then(|| describe(path, layout)).transpose();
-    }
-    if !(is_npy(path).unwrap_or(false) || is_npz(path).unwrap_or(false)) {
-        return Ok(None);
-    }
+/// A NumPy file may as well hold a movie or a map, so this gives nothing unless it is particles.
+pub(super) fn in_numpy(path: &Path, layout: &DumpLayout) -> Result<Option<Description>> {
     if *layout != DumpLayout::default() {
         return describe(path, layout).map(Some);
     }

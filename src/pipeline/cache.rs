@@ -9,18 +9,18 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use plumetrace_base::{
+    monitor::{Cancelled, Monitor},
+    settings::Spelling,
+};
+use plumetrace_io::store::{
+    COMMIT, Kind, Lock, ensure_replaceable, ensure_writable, is_partial, set_aside, write_json,
+};
 
 use super::{
     input::JOBS_FOLDER,
     job::Job,
     record::{RECORD, Record, file_sizes, linked_to, side_file_hashes},
-};
-use crate::{
-    monitor::{Cancelled, Monitor},
-    store::{
-        COMMIT, Kind, Lock, ensure_replaceable, ensure_writable, is_partial, set_aside, write_json,
-    },
-    usage::with_keys,
 };
 
 const PAUSE_FOR_LOCK: Duration = Duration::from_millis(50);
@@ -96,7 +96,8 @@ impl Cache {
         let heard = Arc::new(Mutex::new(Vec::new()));
         let (title, kept, roots) = (job.title(), Arc::clone(&heard), self.roots.clone());
         let relay = monitor.relaying(move |text| {
-            let text = roots.iter().fold(with_keys(text), |text, root| text.replace(root, ""));
+            let text =
+                roots.iter().fold(Spelling::Keys.of(text), |text, root| text.replace(root, ""));
             let mut kept = kept.lock().expect("no holder panics");
             let new = !kept.contains(&text);
             kept.extend(new.then(|| text.clone()));
@@ -118,7 +119,7 @@ impl Cache {
             key: job.key.clone(),
             label: job.label.clone(),
             revision: job.revision,
-            commit: COMMIT.map(str::to_owned),
+            commit: COMMIT.get().map(ToString::to_string),
             finished: SystemTime::now(),
             needs,
             linked,
@@ -216,7 +217,7 @@ mod tests {
         }
 
         fn run(&self, folder: &Path, monitor: &Monitor) -> Result<Value> {
-            monitor.warn("lower --max-time");
+            monitor.warn(format!("lower {}", plumetrace_base::settings::names::MAX_TIME));
             fs::write(folder.join("text"), fs::read_to_string(self.to.path())? + &self.text)?;
             Ok(Value::Null)
         }

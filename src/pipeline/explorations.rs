@@ -6,6 +6,9 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use plumetrace_base::{ensure_usage, monitor::Monitor, shard::Shard};
+use plumetrace_explore::{AgentKind, ExploreSettings, Room, RoomSettings};
+use plumetrace_stages::explore;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -15,17 +18,10 @@ use super::{
     plan::{Plan, labelled},
     tables::List,
 };
-use crate::{
-    explore::{AgentKind, ExploreSettings, Room, RoomSettings},
-    monitor::Monitor,
-    shard::Shard,
-    stages::explore,
-    usage::ensure_usage,
-};
 
 const MAX_COMBINATIONS: usize = 10_000;
 const BYTES_PER_RUN: u64 = 1500;
-const PORTRAIT_BYTES: u64 = 400_000;
+const DRAWING_DATA_BYTES: u64 = 400_000;
 
 #[derive(Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -195,6 +191,7 @@ impl Task for Explore {
     }
 
     fn disk_bytes(&self) -> u64 {
-        PORTRAIT_BYTES + BYTES_PER_RUN * self.settings.shard.range(self.settings.runs).len() as u64
+        DRAWING_DATA_BYTES
+            + BYTES_PER_RUN * self.settings.shard.range(self.settings.runs).len() as u64
     }
 }

@@ -6,9 +6,8 @@ use std::{
 };
 
 use anyhow::Result;
+use plumetrace_io::store::Identity;
 use serde::{Serialize, Serializer};
-
-use crate::store::Identity;
 
 pub const JOBS_FOLDER: &str = "jobs";
 
@@ -44,7 +43,7 @@ impl Input {
     }
 
     /// A file, folder or pattern that stands for these, which are known by path, size and time.
-    pub fn bulk(path: &Path, files: &[PathBuf]) -> Result<Self> {
+    pub fn unhashed(path: &Path, files: &[PathBuf]) -> Result<Self> {
         let files = files.iter().map(|file| Identity::unhashed(file));
         Self::known_by(path, &files.collect::<Result<Vec<_>>>()?)
     }

@@ -7,11 +7,11 @@ use std::{
 };
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::input::Input;
-use crate::monitor::Monitor;
 
 static REVISIONS: LazyLock<BTreeMap<String, u32>> =
     LazyLock::new(|| toml::from_str(include_str!("revisions.toml")).expect("it is valid"));

@@ -3,14 +3,13 @@
 use std::{path::Path, str::FromStr};
 
 use anyhow::{Context, Result, bail};
-use serde::de::DeserializeOwned;
-use toml::{Table, Value};
-
-use crate::{
-    settings::parsed_flag_value,
-    store::read_text,
+use plumetrace_base::{
+    parsed_flag_value,
     usage::{UsageError, suggestion},
 };
+use plumetrace_io::store::read_text;
+use serde::de::DeserializeOwned;
+use toml::{Table, Value};
 
 const MAX_BYTES: u64 = 1 << 20;
 

@@ -1,26 +1,29 @@
 //! A study file becomes jobs, which run unless the cache holds them, and then a report.
 
 mod cache;
+mod description;
 mod explorations;
-mod flags;
 mod input;
 mod job;
+mod keys;
 mod load;
 mod plan;
 mod planning;
 mod plumes;
-mod point;
 mod problems;
 mod record;
+mod requests;
+mod rows;
 mod run;
 mod searches;
 mod selection;
 mod shipped;
-mod solutions;
 mod study;
 mod sweep;
 mod tables;
 mod tasks;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use self::{
     run::{Forecast, JobForecast, Settings, forecast, run},

@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::Result;
+use plumetrace_base::{ensure_usage, shard::Shard};
 
 use super::{
     cache::Cache,
@@ -14,7 +15,6 @@ use super::{
     job::{Job, Task},
     tasks::Merge,
 };
-use crate::{shard::Shard, usage::ensure_usage};
 
 const MAX_SHARDS: usize = 1000;
 const HEX_DIGITS_IN_NAME: usize = 12;

@@ -3,20 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use plumetrace_base::ensure_usage;
+use plumetrace_io::store::COMMIT;
+use plumetrace_plume::likelihood::ConvergenceSettings;
+use plumetrace_report::Manifest;
 
 use super::{
     explorations,
     plan::Plan,
     plumes,
     problems::{self, Problem},
+    requests,
     searches::Searches,
-    selection::{ensure_known, is_among, pairs},
+    selection::{ensure_known, is_among},
     study::{Convergence, Study},
-    sweep::Sweep,
     tasks::{Converge, Report},
-};
-use crate::{
-    likelihood::ConvergenceSettings, report::Manifest, store::COMMIT, usage::ensure_usage,
 };
 
 /// Paths in a study are relative to its folder, `home`.
@@ -24,7 +25,7 @@ pub(super) fn plan_study(study: &Study, home: &Path, results: &Path) -> Result<P
     study.report.validate()?;
     let name = study.name.as_deref().unwrap_or_default();
     let mut manifest = Manifest::new(name, study.described()?, study.report.clone());
-    manifest.commit = COMMIT.map(str::to_owned);
+    manifest.commit = COMMIT.get().map(ToString::to_string);
     let mut plan = Plan::new(results, home)?;
     let plumes = plumes::plan(study, home, &mut plan, &mut manifest)?;
     let problems = problems::of_study(study, home, &plumes)?;
@@ -32,19 +33,18 @@ pub(super) fn plan_study(study: &Study, home: &Path, results: &Path) -> Result<P
         ensure_usage!(!plumes.is_empty(), "[convergence] needs a movie");
         ensure_known(&problems, &table.wind, &table.threshold).context("[convergence]")?;
     }
-    for (index, problem) in problems.iter().enumerate() {
-        let searches_it =
-            |sweep: &Sweep| pairs(sweep, &problems, index).is_ok_and(|by| !by.is_empty());
-        let history = study.longest_history(searches_it)?;
+    let requests = requests::of_study(study, &problems)?;
+    for (problem, requests) in problems.iter().zip(&requests) {
+        let history = requests.iter().map(|request| request.entry.history).max().unwrap_or(0);
         let mut entry = problem.entry(history, &mut plan)?;
         if let Some(table) = &study.convergence {
             entry.convergence = convergence(table, problem, &mut plan)?;
         }
         manifest.problems.push(entry);
     }
-    let searches = Searches::new(&problems, study, home, &mut plan).plan()?;
-    for (entry, searches) in manifest.problems.iter_mut().zip(searches) {
-        entry.searches = searches;
+    let mut searches = Searches { problems: &problems, home, plan: &mut plan };
+    for (index, requests) in requests.into_iter().enumerate() {
+        manifest.problems[index].searches = searches.plan(requests, index)?;
     }
     manifest.explorations = explorations::plan(&study.explore, study.seed, home, &mut plan)?;
     ensure_usage!(
@@ -52,7 +52,8 @@ pub(super) fn plan_study(study: &Study, home: &Path, results: &Path) -> Result<P
         "the study has no input: give it [simulate], [dumps], [movie], [model] or [explore]"
     );
     let drawn = problems.iter().flat_map(Problem::drawn).cloned().collect();
-    plan.finish_with(Report { manifest, jobs: plan.folders(), drawn }, Report::SIDE_FILES)?;
+    let given = problems.iter().map(Problem::given_input).collect();
+    plan.finish_with(Report { manifest, given, jobs: plan.folders(), drawn }, Report::SIDE_FILES)?;
     Ok(plan)
 }
 

@@ -6,6 +6,17 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use plumetrace_base::{ensure_usage, geometry::Shape, shard::Shard, usage::UsageError};
+use plumetrace_io::{
+    dumps::DumpLayout,
+    formats::movie::{self, MovieLayout},
+};
+use plumetrace_plume::{
+    likelihood::Symmetry,
+    movie::{Frames, Units},
+};
+use plumetrace_report::Manifest;
+use plumetrace_stages::{grid::GridSettings, simulate::Folder};
 
 use super::{
     input::Input,
@@ -13,17 +24,6 @@ use super::{
     study::{Dumps, DumpsTable, MovieTable, Study},
     tables::{Joined, Label},
     tasks::{Grid, MovieFile, Simulate},
-};
-use crate::{
-    dumps::DumpLayout,
-    formats::movie::{self, MovieLayout},
-    geometry::Shape,
-    likelihood::Symmetry,
-    movie::{Frames, Units},
-    report::Manifest,
-    shard::Shard,
-    stages::{grid::GridSettings, simulate::Folder},
-    usage::{UsageError, ensure_usage},
 };
 
 pub(super) struct Plume {
@@ -44,10 +44,10 @@ pub(super) fn plan(
 ) -> Result<Vec<Plume>> {
     let mut plumes = simulated(study, plan, manifest)?;
     for table in study.dumps.iter() {
-        plumes.push(dumped(table, home, plan).context("[dumps]")?);
+        plumes.push(from_dumps(table, home, plan).context("[dumps]")?);
     }
     for table in study.movie.iter() {
-        plumes.push(filmed(table, home).context("[movie]")?);
+        plumes.push(from_movie(table, home).context("[movie]")?);
     }
     for (index, plume) in plumes.iter().enumerate() {
         let is_new = plumes[..index].iter().all(|other| other.wind != plume.wind);
@@ -82,7 +82,7 @@ fn simulated(study: &Study, plan: &mut Plan, manifest: &mut Manifest) -> Result<
                 plan,
             )?
         } else {
-            ours(folder.join(files.movie(wind)))
+            own_movie_file(folder.join(files.movie(wind)))
         };
         let symmetry = if wind == 0.0 { Symmetry::Square } else { Symmetry::Mirror };
         Ok(Plume {
@@ -96,7 +96,7 @@ fn simulated(study: &Study, plan: &mut Plan, manifest: &mut Manifest) -> Result<
     settings.winds.iter().map(plume).collect()
 }
 
-fn dumped(table: &DumpsTable, home: &Path, plan: &mut Plan) -> Result<Plume> {
+fn from_dumps(table: &DumpsTable, home: &Path, plan: &mut Plan) -> Result<Plume> {
     let (Dumps { wind, shards }, Joined { own: layout, stage }) = (&table.own, &table.stage);
     ensure_usage!(!stage.dumps.is_empty(), "`dumps` must list the files");
     ensure_usage!(stage.shard == Shard::WHOLE, "a study runs all its shards: write `shards = N`");
@@ -109,7 +109,7 @@ fn dumped(table: &DumpsTable, home: &Path, plan: &mut Plan) -> Result<Plume> {
     settings.validate()?;
     let files = settings.files()?;
     let bytes = files.iter().flat_map(|file| file.metadata()).map(|file| file.len()).sum();
-    let dumps = files.iter().map(|file| Input::bulk(file, std::slice::from_ref(file)));
+    let dumps = files.iter().map(|file| Input::unhashed(file, std::slice::from_ref(file)));
     settings.dumps.clear();
     let movie = gridded(
         dumps.collect::<Result<_>>()?,
@@ -128,20 +128,20 @@ fn dumped(table: &DumpsTable, home: &Path, plan: &mut Plan) -> Result<Plume> {
     })
 }
 
-fn filmed(table: &MovieTable, home: &Path) -> Result<Plume> {
+fn from_movie(table: &MovieTable, home: &Path) -> Result<Plume> {
     let path =
         table.own.path.as_ref().ok_or_else(|| UsageError("`path` must name the file".into()))?;
     let (path, mut layout) = (locate(path, home), table.stage.clone());
     let file = if path.is_file() {
         Input::user(&path)?
     } else {
-        Input::bulk(&path, &movie::files(&path)?)?
+        Input::unhashed(&path, &movie::files(&path)?)?
     };
     let background =
         layout.background_file().map(|image| Input::user(&home.join(image))).transpose()?;
     layout.background.take_if(|_| background.is_some());
     let movie = MovieFile { file, background, layout };
-    let outline = movie.outline()?;
+    let outline = movie.open_for_shape()?;
     let (shape, units) = (outline.shape(), outline.units());
     Ok(Plume { wind: table.own.wind.clone(), movie, shape, units, symmetry: Symmetry::None })
 }
@@ -165,13 +165,18 @@ fn gridded(
         settings: GridSettings { shard, ..settings.clone() },
         dump_bytes,
     };
-    Ok(ours(plan.add_sharded(label, shards.unwrap_or(NonZeroUsize::MIN), Grid::FILE, part)?))
+    Ok(own_movie_file(plan.add_sharded(
+        label,
+        shards.unwrap_or(NonZeroUsize::MIN),
+        Grid::FILE,
+        part,
+    )?))
 }
 
 fn of_cell(cell: f64) -> Units {
     Units { cell: Some(cell), ..Units::default() }
 }
 
-fn ours(file: Input) -> MovieFile {
+fn own_movie_file(file: Input) -> MovieFile {
     MovieFile { file, background: None, layout: MovieLayout::default() }
 }

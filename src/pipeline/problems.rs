@@ -3,6 +3,15 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use plumetrace_base::{ensure_usage, geometry::Shape, monitor::Monitor, usage::suggestion};
+use plumetrace_plume::{
+    likelihood::{MAX_LEVELS, Params},
+    movie::Units,
+};
+use plumetrace_report as report;
+use plumetrace_report::StoredMovie;
+use plumetrace_search::model::{self, Family, PUBLIC_PROBLEMS};
+use plumetrace_stages::model::ModelSettings;
 
 use super::{
     input::{Input, NameOrFile},
@@ -11,16 +20,6 @@ use super::{
     study::{LikelihoodTable, Model, ModelTable, Study},
     tables::Label,
     tasks::{Estimate, Grading, ModelInput, SplitMovie},
-};
-use crate::{
-    geometry::Shape,
-    likelihood::{MAX_LEVELS, Params},
-    model::{self, Family, PUBLIC_PROBLEMS},
-    monitor::Monitor,
-    movie::Units,
-    report::{self, StoredMovie},
-    stages::model::ModelSettings,
-    usage::{ensure_usage, suggestion},
 };
 
 pub(super) struct Problem<'a> {
@@ -103,7 +102,7 @@ fn given<'a>(table: &'a ModelTable, home: &Path) -> Result<Problem<'a>> {
 
 /// A built-in model, or a file relative to `home`.
 pub(super) fn named_or_file(name: &str, home: &Path) -> Result<NameOrFile> {
-    if Family::claims(name) {
+    if Family::is_built_in_name(name) {
         return Ok(NameOrFile::Name(name.to_owned()));
     }
     let (path, hint) = (home.join(name), suggestion(name, PUBLIC_PROBLEMS));
@@ -116,11 +115,24 @@ impl<'a> Problem<'a> {
         self.shape.size() as u64
     }
 
+    /// That of a search which sets none.
+    pub fn max_time(&self) -> usize {
+        match &self.origin {
+            Origin::Given { plume, .. } => plume.max_time(),
+            Origin::Measured { .. } => model::MAX_TIME_ON_A_MAP,
+        }
+    }
+
     pub fn given(&self) -> Option<&'a Model> {
         match self.origin {
             Origin::Given { model, .. } => Some(model),
             Origin::Measured { .. } => None,
         }
+    }
+
+    pub fn given_input(&self) -> Option<ModelInput> {
+        let Origin::Given { input, .. } = &self.origin else { return None };
+        Some(input.clone())
     }
 
     pub fn wind(&self) -> Option<&'a Label> {
@@ -207,10 +219,9 @@ impl<'a> Problem<'a> {
     pub fn entry(&self, history: usize, plan: &mut Plan) -> Result<report::Problem> {
         let mut entry = report::Problem::default();
         match &self.origin {
-            Origin::Given { model, input, .. } => {
+            Origin::Given { model, .. } => {
                 let file_name = Path::new(&model.name).file_name().unwrap_or_default();
                 entry.model = Some(file_name.display().to_string());
-                entry.given = Some(input.located());
             }
             Origin::Measured { plume, .. } => {
                 match &plume.wind {

@@ -8,13 +8,14 @@ use std::{
 };
 
 use anyhow::Result;
+use plumetrace_io::store::{KindBySignature, linked_files};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::job::Job;
-use crate::store::{Marked, linked_files};
 
-pub(super) const RECORD: Marked = Marked::new("a job's record", br#"{"key":"#, &[r#""label":"#]);
+pub(super) const RECORD: KindBySignature =
+    KindBySignature::new("a job's record", br#"{"key":"#, &[r#""label":"#]);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Record {

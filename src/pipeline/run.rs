@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
+use plumetrace_base::{monitor::Monitor, settings, settings::Spelling, usage::UsageError};
 use serde::Serialize;
 
 use super::{
@@ -14,11 +15,6 @@ use super::{
     plan::Plan,
     planning::plan_study,
     study::Study,
-};
-use crate::{
-    monitor::Monitor,
-    settings::settings,
-    usage::{UsageError, with_keys},
 };
 
 settings! {
@@ -82,7 +78,7 @@ pub(crate) fn run(settings: &Settings, monitor: &Monitor) -> Result<Summary> {
             std::slice::from_ref(job.with_context(unknown)?)
         }
     };
-    crate::report::ensure_publishable(&settings.results())?;
+    plumetrace_report::ensure_publishable(&settings.results())?;
     let jobs_run = plan.cache().update(jobs, monitor).map_err(spelt_with_keys)?;
     Ok(Summary { jobs_run, jobs_cached: jobs.len() - jobs_run, report: settings.report() })
 }
@@ -133,10 +129,10 @@ impl Settings {
     }
 }
 
-/// The stages name a setting as its flag. An error that names none stays as it is, with its causes.
+/// A study has keys where the command has flags. An error that names none stays as it is, with its causes.
 fn spelt_with_keys(error: anyhow::Error) -> anyhow::Error {
     let message = format!("{error:#}");
-    match with_keys(&message) {
+    match Spelling::Keys.of(&message) {
         same if same == message => error,
         respelt if error.is::<UsageError>() => UsageError(respelt).into(),
         respelt => anyhow!(respelt),

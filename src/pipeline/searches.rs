@@ -7,195 +7,153 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use plumetrace_base::{ensure_usage, monitor::Monitor, usage::suggestion};
+use plumetrace_plume::movie::ensure_same_cells;
+use plumetrace_report::SearchEntry;
+use plumetrace_search::{
+    episodes::MAX_TEAM,
+    policies::{HEURISTICS, OPENING_PREFIX},
+};
+use plumetrace_stages::{
+    model::ModelSettings,
+    search::{Inputs, SearchSettings, stepper},
+    solve::SolveSettings,
+};
 
 use super::{
+    description::{Member, SOLVED, SearchDescription},
     input::{Input, NameOrFile},
     plan::{Plan, labelled},
-    point::{Member, Point},
     problems::{Problem, named_or_file},
-    selection::pairs,
-    solutions::{SOLVED, Solutions},
-    study::Study,
-    sweep::SweepTable,
-    tasks::{Merge, ModelInput, Search, Searcher, Solve, Trace, World},
-};
-use crate::{
-    episodes::MAX_TEAM,
-    monitor::Monitor,
-    movie::ensure_same_cells,
-    policies::HEURISTICS,
-    report,
-    stages::{
-        model::ModelSettings,
-        search::{Inputs, OPENING_PREFIX, SearchSettings, stepper},
-    },
-    usage::{ensure_usage, suggestion},
+    requests::Request,
+    tasks::{Merge, ModelInput, SearchJob, Searcher, Solve, Trace, World},
 };
 
 const MAX_SOLVER_SEEDS: usize = 100;
 
 pub(super) struct Searches<'a> {
-    problems: &'a [Problem<'a>],
-    study: &'a Study,
-    home: &'a Path,
-    plan: &'a mut Plan,
-    solutions: Solutions<'a>,
-    planned: Vec<Planned>,
+    pub problems: &'a [Problem<'a>],
+    pub home: &'a Path,
+    pub plan: &'a mut Plan,
 }
 
 struct Planned {
-    point: Point,
+    is_plain: bool,
+    label: String,
     /// One for each solver seed.
-    searches: Vec<Search>,
+    jobs: Vec<SearchJob>,
     trials: Input,
-    entry: report::Search,
+    entry: SearchEntry,
 }
 
-impl<'a> Searches<'a> {
-    pub fn new(
-        problems: &'a [Problem<'a>],
-        study: &'a Study,
-        home: &'a Path,
-        plan: &'a mut Plan,
-    ) -> Self {
-        Self {
-            problems,
-            study,
-            home,
-            plan,
-            solutions: Solutions::new(study, home),
-            planned: Vec::new(),
+impl Searches<'_> {
+    /// Plans the searches in one problem, and returns their rows with their files.
+    pub fn plan(&mut self, requests: Vec<Request>, problem: usize) -> Result<Vec<SearchEntry>> {
+        let mut planned = Vec::<Planned>::new();
+        for request in requests {
+            let is_new = !planned.iter().any(|earlier| earlier.entry.is_rival_of(&request.entry));
+            let label = self.label(&request.search, &request.entry.label());
+            let one = self.plan_search(&request, is_new, &label);
+            planned.push(one.context(label).context(request.sweep)?);
         }
+        self.with_traces(&planned, problem)
     }
 
-    /// The searches in each problem. A search or a policy that several sweeps share takes the
-    /// settings of the first.
-    pub fn plan(mut self) -> Result<Vec<Vec<report::Search>>> {
-        for (name, layer) in self.study.sweep_layers() {
-            for (tested_on, problem) in self.problems.iter().enumerate() {
-                let table = self.study.sweep(problem.given().map(|model| &model.search), layer)?;
-                self.plan_sweep(&table, tested_on).with_context(|| name.clone())?;
-            }
-        }
-        (0..self.problems.len()).map(|problem| self.entries_with_traces(problem)).collect()
-    }
-
-    fn plan_sweep(&mut self, table: &SweepTable, tested_on: usize) -> Result<()> {
-        let shared = table.stage.settings()?;
-        for trained_on in pairs(&table.own, self.problems, tested_on)? {
-            let (model, world_history) = (shared.model.clone(), shared.world_history);
-            let level_ratios = table.own.level_ratios.to_vec();
-            let plain = Point {
-                trained_on,
-                tested_on,
-                model,
-                level_ratios,
-                world_history,
-                ..Point::default()
-            };
-            for mut point in table.own.points(&plain, self.problems[tested_on].movie().is_some())? {
-                point.world_history = world_history.filter(|_| point.flow_time.is_none());
-                if point.flow_time.is_some()
-                    && point.model.history() > 0
-                    && !table.own.has_flow_time
-                {
-                    let own = self.problems[trained_on].flow_time_in(&self.problems[tested_on]);
-                    point.flow_time = own.or(point.flow_time);
-                }
-                if self.planned.iter().all(|earlier| earlier.point != point) {
-                    let label = self.label(&point.team_label(), &point);
-                    self.plan_point(table, &shared, point, &label).context(label)?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn plan_point(
+    fn plan_search(
         &mut self,
-        table: &SweepTable,
-        shared: &SearchSettings,
-        point: Point,
+        request: &Request,
+        has_new_task: bool,
         label: &str,
-    ) -> Result<()> {
+    ) -> Result<Planned> {
+        let Request { search, shards, .. } = request;
+        let (model, world) = (model_of(search, self.problems, self.plan)?, self.world(search)?);
+        // The hash knows a file by its content, so the names are not in the settings.
         let settings = SearchSettings {
             model: ModelSettings::default(),
-            episodes: table.own.episodes.get(),
-            flow_time: point.flow_time,
-            world_history: point.world_history,
-            lookahead: point.lookahead,
-            ..shared.clone()
+            world: None,
+            ..search.settings.clone()
         };
-        let (model, world) = (model_of(&point, self.problems, self.plan)?, self.world(&point)?);
-        let search = Search { model, world, team: Vec::new(), settings };
-        self.ensure_possible(&point, &search)?;
-        let mut entry = point.entry();
-        let searches = self.with_teams(search, table, &point, &mut entry)?;
-        let (shards, traced) = (table.own.shards, shared.traces.is_some());
-        let parts = shards.saturating_mul(NonZeroUsize::try_from(searches.len())?);
-        ensure_usage!(!traced || parts.get() == 1, "traces cannot go with shards or solver_seeds");
-        let merge = Merge { pooled: searches.len() > 1, ..Merge::of(Search::FILE) };
-        let trials = self.plan.add_merged(label, parts, merge, |shard| {
-            let search = &searches[(shard.index - 1) / shards];
-            let settings = SearchSettings { shard, ..search.settings.clone() };
-            Search { settings, ..search.clone() }
-        })?;
-        entry.trials = trials.in_results();
-        entry.chosen_traces = traced.then(|| entry.trials.with_file_name(Search::TRACES_FILE));
-        self.planned.push(Planned { point, searches, trials, entry });
-        Ok(())
-    }
-
-    /// The search with its searchers: once for each solver seed, if any of them is solved.
-    fn with_teams(
-        &mut self,
-        search: Search,
-        table: &SweepTable,
-        point: &Point,
-        entry: &mut report::Search,
-    ) -> Result<Vec<Search>> {
-        let (believed, problem) = (point.as_believed(), &self.problems[point.trained_on]);
-        let mut solves = Vec::new();
-        for member in &point.team {
-            let model = || model_of(&believed, self.problems, self.plan);
-            solves.push(self.solutions.of(member, table, problem, (&believed, model))?);
+        let job = SearchJob { model, world, team: Vec::new(), settings };
+        self.ensure_possible(search, &job)?;
+        if has_new_task && job.can_be_loaded_now() {
+            stepper(&job.located(), Inputs::default(), &Monitor::silent())?;
         }
-        let is_solved = solves.iter().any(Option::is_some);
-        let seeds = if is_solved { table.own.solver_seeds.get() } else { 1 };
-        ensure_usage!(
-            seeds <= MAX_SOLVER_SEEDS.min(search.settings.episodes.div_ceil(2)),
-            "solver_seeds must be at most {MAX_SOLVER_SEEDS}, and half the episodes"
-        );
-        entry.solver_seeds = Some(seeds).filter(|&seeds| seeds > 1);
-        let mut searches = vec![search; seeds];
-        for (later, search) in (0..).zip(&mut searches) {
-            for (member, solve) in point.team.iter().zip(solves.clone()) {
-                let policy = match solve {
+        let mut entry = request.entry.clone();
+        let mut jobs = vec![job; search.solver_seeds];
+        for (later, job) in (0..).zip(&mut jobs) {
+            for member in &search.team {
+                let policy = match &member.solve {
                     None => self.given_policy(member)?,
-                    Some(mut solve) => {
-                        solve.settings.seed = solve.settings.seed.wrapping_add(later);
-                        let seed = (later > 0).then(|| format!("seed {}", solve.settings.seed));
-                        let label = [self.label(&member.name, &believed), seed.unwrap_or_default()];
-                        let file = self.plan.add(&labelled(label), solve)?.join(Solve::FILE);
+                    Some(solve) => {
+                        let file = self.plan_solve(request, member, solve, later)?;
                         entry.solution.get_or_insert_with(|| file.in_results());
                         NameOrFile::File(file)
                     }
                 };
                 let Member { guarded, only_opening, .. } = *member;
-                search.team.push(Searcher { policy, guarded, only_opening });
+                job.team.push(Searcher { policy, guarded, only_opening });
             }
         }
-        Ok(searches)
+        let traced = search.settings.traces.is_some();
+        let parts = shards.saturating_mul(NonZeroUsize::try_from(jobs.len())?);
+        ensure_usage!(!traced || parts.get() == 1, "traces cannot go with shards or solver_seeds");
+        let merge = Merge { pooled: jobs.len() > 1, ..Merge::of(SearchJob::FILE) };
+        let trials = self.plan.add_merged(label, parts, merge, |shard| {
+            let job = &jobs[(shard.index - 1) / *shards];
+            SearchJob { settings: SearchSettings { shard, ..job.settings.clone() }, ..job.clone() }
+        })?;
+        entry.trials = trials.in_results();
+        entry.chosen_traces = traced.then(|| entry.trials.with_file_name(SearchJob::TRACES_FILE));
+        Ok(Planned { is_plain: search.is_plain(), label: label.to_owned(), jobs, trials, entry })
+    }
+
+    /// The member's policy, from a seed that is this much `later` than that of `solve`.
+    fn plan_solve(
+        &mut self,
+        request: &Request,
+        member: &Member,
+        solve: &SolveSettings,
+        later: u64,
+    ) -> Result<Input> {
+        let (believed, seed) = (request.search.as_believed(), solve.seed.wrapping_add(later));
+        let resume = solve.resume.as_ref().map(|path| Input::user(&self.home.join(path)));
+        let job = Solve {
+            model: model_of(&believed, self.problems, self.plan)?,
+            resume: resume.transpose()?,
+            settings: SolveSettings { resume: None, seed, ..solve.clone() },
+            cells: self.problems[believed.trained_on].cells(),
+        };
+        job.located().validate().context("[solve]")?;
+        let SearchSettings { model, flow_time, .. } = &believed.settings;
+        let known = SearchEntry {
+            policy: member.name.clone(),
+            alpha: model.alpha,
+            flow_time: *flow_time,
+            ..request.entry.of_solve()
+        };
+        let seed = (later > 0).then(|| format!("seed {seed}"));
+        let label = labelled([self.label(&believed, &known.label()), seed.unwrap_or_default()]);
+        Ok(self.plan.add(&label, job)?.join(Solve::FILE))
     }
 
     /// What cannot work is better refused now than after other jobs.
-    fn ensure_possible(&self, point: &Point, search: &Search) -> Result<()> {
-        let (trained, tested) = (&self.problems[point.trained_on], &self.problems[point.tested_on]);
-        search.located().validate()?;
-        ensure_usage!(point.team.len() <= MAX_TEAM, "a team has at most {MAX_TEAM} searchers");
-        point.model.validate()?;
-        point.model.protocol.validate(trained.shape.axes())?;
-        point.model.noise.validate()?;
+    fn ensure_possible(&self, search: &SearchDescription, job: &SearchJob) -> Result<()> {
+        let (trained, tested) =
+            (&self.problems[search.trained_on], &self.problems[search.tested_on]);
+        let SearchSettings { model, episodes, allow_mismatch, first_hit, .. } = &search.settings;
+        job.located().validate()?;
+        ensure_usage!(search.team.len() <= MAX_TEAM, "a team has at most {MAX_TEAM} searchers");
+        ensure_usage!(
+            search.solver_seeds <= MAX_SOLVER_SEEDS.min(episodes.div_ceil(2)),
+            "solver_seeds must be at most {MAX_SOLVER_SEEDS}, and half the episodes"
+        );
+        ensure_usage!(
+            first_hit.is_none() || !search.is_in_movie(),
+            "first_hit needs environment = \"model\""
+        );
+        model.validate()?;
+        model.protocol.validate(trained.shape.axes())?;
+        model.noise.validate()?;
         ensure_usage!(
             trained.shape.axes() == tested.shape.axes(),
             "the one has {} cells and the other {}: a world needs its model's axes",
@@ -203,39 +161,35 @@ impl<'a> Searches<'a> {
             tested.shape
         );
         ensure_usage!(
-            point.flow_time.is_none() || trained.levels == tested.levels,
+            !search.is_in_movie() || trained.levels == tested.levels,
             "the searcher knows {} levels of concentration, and the movie is read in {}",
             trained.levels,
             tested.levels
         );
-        if !search.settings.allow_mismatch {
+        if !allow_mismatch {
             ensure_same_cells([trained, tested].map(|problem| (&*problem.label, problem.units)))?;
-        }
-        let is_new = !self.planned.iter().any(|earlier| earlier.point.differs_only_in_team(point));
-        if is_new && search.can_be_loaded_now() {
-            stepper(&search.located(), Inputs::default(), &Monitor::silent())?;
         }
         Ok(())
     }
 
     /// In another problem a hit is what it is for that problem's own searchers, so all share starts.
-    fn world(&mut self, point: &Point) -> Result<World> {
-        let tested = &self.problems[point.tested_on];
-        let movie = point.flow_time.and_then(|_| tested.movie());
-        let history = point.world_history.unwrap_or(point.model.history());
-        let other = (point.trained_on != point.tested_on).then(|| {
+    fn world(&mut self, search: &SearchDescription) -> Result<World> {
+        let tested = &self.problems[search.tested_on];
+        let movie = search.settings.flow_time.and_then(|_| tested.movie());
+        let history = search.settings.world_history.unwrap_or(search.settings.model.history());
+        let other = (search.trained_on != search.tested_on).then(|| {
             let history = if movie.is_some() { 0 } else { history };
-            tested.graded_model(1.0, history, &point.level_ratios, self.plan)
+            tested.graded_model(1.0, history, &search.level_ratios, self.plan)
         });
-        Ok(match (movie, other.transpose()?, &point.world) {
+        Ok(match (movie, other.transpose()?, &search.settings.world) {
             (Some(movie), other, _) => World::Movie {
                 movie,
                 thresholds_of: other.and_then(|tables| tables.source.file().cloned()),
             },
             (None, Some(other), _) => World::Model(other),
             (None, None, Some(name)) => {
-                let source =
-                    named_or_file(name, self.home).with_context(|| format!("world {name}"))?;
+                let source = named_or_file(&name.to_string(), self.home)
+                    .with_context(|| format!("world {name}"))?;
                 World::Model(ModelInput { source, settings: ModelSettings::default() })
             }
             (None, None, None) => World::Own,
@@ -256,22 +210,18 @@ impl<'a> Searches<'a> {
     }
 
     /// The figures draw each policy once: in the first plain search, or else in the first of all.
-    fn entries_with_traces(&mut self, problem: usize) -> Result<Vec<report::Search>> {
-        let planned: Vec<_> =
-            self.planned.extract_if(.., |one| one.point.tested_on == problem).collect();
-        let first = planned.iter().find(|one| one.point.is_plain()).or(planned.first());
-        let is_drawn = |one: &&Planned| {
-            first.is_some_and(|first| first.point.differs_only_in_team(&one.point))
-        };
+    fn with_traces(&mut self, planned: &[Planned], problem: usize) -> Result<Vec<SearchEntry>> {
+        let first = planned.iter().find(|one| one.is_plain).or(planned.first());
+        let is_drawn =
+            |one: &&Planned| first.is_some_and(|first| first.entry.is_rival_of(&one.entry));
         let rivals = rivals(planned.iter().filter(is_drawn).collect());
         let mut entries = Vec::new();
-        for one in &planned {
+        for one in planned {
             let mut entry = one.entry.clone();
             if is_drawn(&one) {
                 let cells = self.problems[problem].cells();
-                let trace = Trace { searches: one.searches.clone(), rivals: rivals.clone(), cells };
-                let folder =
-                    self.plan.add(&self.label(&one.point.team_label(), &one.point), trace)?;
+                let trace = Trace { searches: one.jobs.clone(), rivals: rivals.clone(), cells };
+                let folder = self.plan.add(&one.label, trace)?;
                 entry.traces = Some(folder.join(Trace::EPISODE_FILE).in_results());
                 entry.no_hits = Some(folder.join(Trace::NO_HITS_FILE).in_results());
             }
@@ -280,20 +230,20 @@ impl<'a> Searches<'a> {
         Ok(entries)
     }
 
-    fn label(&self, policy: &str, point: &Point) -> String {
+    fn label(&self, search: &SearchDescription, row: &str) -> String {
         let [tested, trained] =
-            [point.tested_on, point.trained_on].map(|index| &self.problems[index].label);
+            [search.tested_on, search.trained_on].map(|index| &self.problems[index].label);
         let crossed =
-            (point.trained_on != point.tested_on).then(|| format!("trained on {trained}"));
-        labelled([tested, policy, &point.conditions_label(), &crossed.unwrap_or_default()])
+            (search.trained_on != search.tested_on).then(|| format!("trained on {trained}"));
+        labelled([tested, row, &crossed.unwrap_or_default()])
     }
 }
 
 /// The trials that the report may draw together: those of the smallest team if it has rivals, with
 /// a policy and its opening in one group.
 fn rivals(mut drawn: Vec<&Planned>) -> Vec<Vec<Input>> {
-    let least = drawn.iter().map(|one| one.point.team.len()).min();
-    let is_smallest = |one: &&Planned| Some(one.point.team.len()) == least;
+    let least = drawn.iter().map(|one| one.jobs[0].team.len()).min();
+    let is_smallest = |one: &&Planned| Some(one.jobs[0].team.len()) == least;
     if drawn.iter().copied().filter(is_smallest).count() > 1 {
         drawn.retain(is_smallest);
     }
@@ -306,10 +256,17 @@ fn rivals(mut drawn: Vec<&Planned>) -> Vec<Vec<Input>> {
 }
 
 /// The tables of a searcher with a memory have the lag of its flow time. `hit` has no lag.
-fn model_of(point: &Point, problems: &[Problem], plan: &mut Plan) -> Result<ModelInput> {
-    let lag = point.as_believed().flow_time.unwrap_or(1.0);
-    let history = point.model.history().max(point.world_history.unwrap_or(0));
+fn model_of(
+    search: &SearchDescription,
+    problems: &[Problem],
+    plan: &mut Plan,
+) -> Result<ModelInput> {
+    let lag = search.as_believed().settings.flow_time.unwrap_or(1.0);
+    let history = search.settings.model.history().max(search.settings.world_history.unwrap_or(0));
     let ModelInput { source, settings } =
-        problems[point.trained_on].graded_model(lag, history, &point.level_ratios, plan)?;
-    Ok(ModelInput { source, settings: ModelSettings { map: settings.map, ..point.model.clone() } })
+        problems[search.trained_on].graded_model(lag, history, &search.level_ratios, plan)?;
+    Ok(ModelInput {
+        source,
+        settings: ModelSettings { map: settings.map, ..search.settings.model.clone() },
+    })
 }

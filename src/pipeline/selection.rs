@@ -1,14 +1,19 @@
 //! Which problems a table means by its winds, thresholds, `trained_on` and `tested_on`.
 
 use anyhow::Result;
+use plumetrace_base::ensure_usage;
 
 use super::{problems::Problem, sweep::Sweep, tables::Label};
-use crate::usage::ensure_usage;
 
 const ALL: &str = "all";
 
-/// The problems whose searchers the sweep sends into this one. Its own are first, for comparison.
-pub(super) fn pairs(sweep: &Sweep, problems: &[Problem], tested_on: usize) -> Result<Vec<usize>> {
+/// The problems whose searchers the sweep sends into this one. Its own are always among them, for
+/// comparison, and the second item says whether that is the only reason.
+pub(super) fn pairs(
+    sweep: &Sweep,
+    problems: &[Problem],
+    tested_on: usize,
+) -> Result<Vec<(usize, bool)>> {
     ensure_known(problems, &sweep.wind, &sweep.threshold)?;
     for name in sweep.trained_on.iter().chain(sweep.tested_on.iter()) {
         let known: Vec<_> = problems.iter().map(|problem| format!("`{}`", problem.label)).collect();
@@ -30,7 +35,8 @@ pub(super) fn pairs(sweep: &Sweep, problems: &[Problem], tested_on: usize) -> Re
     }
     let others = (0..problems.len()).filter(|&index| index != tested_on && sweep.is_crossed());
     let others = others.filter(|&index| chosen(&sweep.trained_on, &problems[index]));
-    Ok([tested_on].into_iter().chain(others).collect())
+    let own = (tested_on, !chosen(&sweep.trained_on, &problems[tested_on]));
+    Ok([own].into_iter().chain(others.map(|index| (index, false))).collect())
 }
 
 fn is_named(problem: &Problem, name: &Label) -> bool {

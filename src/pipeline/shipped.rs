@@ -3,12 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
+use plumetrace_io::formats::movie::{self, MovieLayout};
 
-use super::{study::Filmed, tables::Joined};
-use crate::{
-    formats::movie::{self, MovieLayout},
-    monitor::Monitor,
-};
+use super::{study::MovieKeys, tables::Joined};
 
 const MOVIE: &str = include_str!("../../pipelines/movie.toml");
 
@@ -26,7 +24,7 @@ pub(crate) const SHIPPED_STUDIES: &[(&str, &str)] = &[
 /// The shipped study of a movie, with this one and these thresholds in place of its own.
 pub(crate) fn movie_study(path: &Path, layout: &MovieLayout, thresholds: &[f64]) -> Result<String> {
     movie::open(path, &layout.without_background(), &Monitor::silent())?;
-    let own = Filmed { path: Some(path.to_owned()), wind: None };
+    let own = MovieKeys { path: Some(path.to_owned()), wind: None };
     let table = toml::to_string(&Joined { own, stage: layout })?;
     let hit = match thresholds {
         [] => "relative_threshold = 1".to_owned(),

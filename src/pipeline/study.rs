@@ -3,23 +3,25 @@
 use std::{collections::BTreeMap, num::NonZeroUsize, path::PathBuf};
 
 use anyhow::Result;
+use plumetrace_flow::SimulateSettings;
+use plumetrace_io::{
+    dumps::DumpLayout,
+    formats::{map::MapLayout, movie::MovieLayout},
+};
+use plumetrace_plume::likelihood::{Params, Symmetry};
+use plumetrace_report::Style;
+use plumetrace_stages::{grid::GridSettings, solve::SolveSettings};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
     explorations::ExploreTable,
-    flags::{Flags, StudyKeys},
-    sweep::{Sweep, SweepTable},
+    keys::{Keys, StudyKeys},
+    sweep::{SolveTable, Sweep, SweepTable},
     tables::{Joined, Label, List, Partial},
 };
-use crate::{
-    dumps::DumpLayout,
-    flow::SimulateSettings,
-    formats::{map::MapLayout, movie::MovieLayout},
-    likelihood::{Params, Symmetry},
-    report::Style,
-    stages::{grid::GridSettings, solve::SolveSettings},
-};
+
+const EPISODES: i64 = 5000;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -34,7 +36,7 @@ pub(super) struct Study {
     pub model: List<ModelTable>,
     pub explore: List<ExploreTable>,
     pub likelihood: LikelihoodTable,
-    pub solve: Partial<SolveSettings>,
+    pub solve: SolveTable,
     pub search: Partial<SweepTable>,
     /// Further searches, each laid over `search`.
     pub sweeps: BTreeMap<String, Partial<SweepTable>>,
@@ -44,9 +46,9 @@ pub(super) struct Study {
 }
 
 pub(super) type DumpsTable = Joined<Dumps, Joined<DumpLayout, GridSettings>>;
-pub(super) type MovieTable = Joined<Filmed, MovieLayout>;
+pub(super) type MovieTable = Joined<MovieKeys, MovieLayout>;
 pub(super) type ModelTable = Joined<Model, MapLayout>;
-pub(super) type LikelihoodTable = Joined<Likelihood, Flags<Params>>;
+pub(super) type LikelihoodTable = Joined<Likelihood, Keys<Params>>;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -58,7 +60,7 @@ pub(super) struct Dumps {
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Filmed {
+pub(super) struct MovieKeys {
     pub path: Option<PathBuf>,
     pub wind: Option<Label>,
 }
@@ -69,7 +71,7 @@ pub(super) struct Filmed {
 pub(super) struct Model {
     /// A public problem, a family, or the path of a tables file or a plain map.
     pub name: String,
-    pub solve: Partial<SolveSettings>,
+    pub solve: SolveTable,
     pub search: Partial<SweepTable>,
 }
 
@@ -134,7 +136,7 @@ impl Study {
         own: Option<&Partial<SweepTable>>,
         layer: Option<&Partial<SweepTable>>,
     ) -> Result<SweepTable> {
-        let mut keys = Partial::seeded(self.seed)?;
+        let mut keys = Partial::seeded(self.seed)?.with("episodes", EPISODES);
         for upper in [&self.search].into_iter().chain(own).chain(layer) {
             for pair in Sweep::ALTERNATIVES {
                 if pair.iter().any(|key| upper.has(key)) {
@@ -144,9 +146,7 @@ impl Study {
             keys = keys.under(upper);
         }
         let only_teams = keys.has("team") && !keys.has("policy");
-        let has_flow_time = keys.has("flow_time");
         let mut table: SweepTable = keys.complete()?;
-        table.own.has_flow_time = has_flow_time;
         if only_teams {
             table.own.policy.0.clear();
         }
@@ -158,15 +158,6 @@ impl Study {
         let named =
             self.sweeps.iter().map(|(name, layer)| (format!("[sweeps.{name}]"), Some(layer)));
         [("[search]".to_owned(), None)].into_iter().chain(named)
-    }
-
-    pub fn longest_history(&self, among: impl Fn(&Sweep) -> bool) -> Result<usize> {
-        let mut histories = Vec::new();
-        for (_, layer) in self.sweep_layers() {
-            let sweep = self.sweep(None, layer)?.own;
-            histories.extend(sweep.histories()?.into_iter().filter(|_| among(&sweep)));
-        }
-        Ok(histories.into_iter().max().unwrap_or(0))
     }
 
     /// For the report: the study with its defaults filled in, less what it leaves unused.
@@ -182,8 +173,11 @@ impl Study {
             settings["likelihood"].take();
         }
         if has_movies || !self.model.is_empty() {
-            settings["solve"] = serde_json::to_value(self.resolve([&self.solve])?)?;
+            settings["solve"] = serde_json::to_value(SolveSettings::default())?;
             settings["solve"]["model"].take();
+            if let Value::Object(given) = serde_json::to_value(self.resolve([&self.solve])?)? {
+                given.into_iter().for_each(|(key, value)| settings["solve"][key] = value);
+            }
             settings["search"] = serde_json::to_value(self.sweep(None, None)?)?;
         }
         remove_unset(&mut settings);

@@ -3,34 +3,29 @@
 use std::num::NonZeroUsize;
 
 use anyhow::Result;
+use plumetrace_base::{ensure_usage, settings::Settings};
+use plumetrace_io::formats::movie::MovieLayout;
+use plumetrace_stages::{search::SearchSettings, solve::SolveSettings};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    flags::{Flags, StudyKeys},
-    point::{Member, Point},
+    description::{Member, SearchDescription},
+    keys::{Keys, MAX_COMBINATIONS, StudyKeys},
+    problems::Problem,
     tables::{Joined, Label, List, Partial},
 };
-use crate::{
-    formats::movie::MovieLayout,
-    model::{Prior, Start},
-    settings::Settings,
-    stages::{search::SearchSettings, solve::SolveSettings},
-    usage::ensure_usage,
-};
 
-const MAX_POINTS: usize = 10_000;
+pub(super) type SweepTable = Joined<Sweep, Keys<SearchSettings>>;
+pub(super) type SolveTable = Partial<Keys<SolveSettings>>;
 
-pub(super) type SweepTable = Joined<Sweep, Flags<SearchSettings>>;
-
-/// The keys that take lists, and those that only a study has.
+/// The keys that only a study has, and those that make its teams. The rest are a search's settings.
 #[derive(Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Sweep {
     pub policy: List<String>,
     pub team: List<Teammates>,
     pub guard: List<bool>,
-    pub no_guard: Option<bool>,
-    pub lookahead: List<usize>,
+    pub no_guard: List<bool>,
     /// An empty list of winds or thresholds stands for all of them.
     pub wind: List<Label>,
     pub threshold: List<f64>,
@@ -38,26 +33,11 @@ pub(super) struct Sweep {
     pub tested_on: List<Label>,
     /// The default is the movie, if there is one and no `alpha` or `world`.
     pub environment: List<Environment>,
-    pub world: List<String>,
-    pub flow_time: List<f64>,
-    /// Whether the study gives that, and does not leave it to the default.
-    #[serde(skip)]
-    pub has_flow_time: bool,
-    pub alpha: List<f64>,
-    pub aware: List<bool>,
-    pub history: List<usize>,
-    pub fitted: List<bool>,
-    /// The bounds of further levels, as multiples of the threshold. They make one model.
-    pub level_ratios: List<f64>,
-    pub start: List<Start>,
-    pub prior: List<Prior>,
-    pub source_radius: List<f64>,
-    pub false_alarm: List<f64>,
-    pub miss: List<f64>,
-    pub episodes: NonZeroUsize,
+    /// The bounds of further levels, as multiples of the threshold.
+    pub level_ratios: List<Ratios>,
     pub shards: NonZeroUsize,
-    pub solver_seeds: NonZeroUsize,
-    pub solve: Partial<SolveSettings>,
+    pub solver_seeds: List<NonZeroUsize>,
+    pub solve: SolveTable,
 }
 
 /// An item of `team`: one member of the only team, or the whole of one of several.
@@ -66,6 +46,14 @@ pub(super) struct Sweep {
 pub(super) enum Teammates {
     Written(String),
     Listed(Vec<String>),
+}
+
+/// An item of `level_ratios`: one ratio of the only model, or all those of one of several.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a number, or a list of numbers")]
+pub(super) enum Ratios {
+    One(f64),
+    Listed(Vec<f64>),
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -77,8 +65,16 @@ pub(super) enum Environment {
 
 impl StudyKeys for SearchSettings {
     fn reserved() -> Vec<&'static str> {
-        let own = ["model", "movie", "frames", "shard", "map_axes", "map_source_cell"];
-        MovieLayout::flags().iter().map(|flag| flag.name).chain(own).collect()
+        let filled_in = ["model", "movie", "frames", "shard", "map_axes", "map_source_cell"];
+        let own = ["policy", "team", "guard", "no_guard", "threshold"];
+        MovieLayout::flags().iter().map(|flag| flag.name).chain(filled_in).chain(own).collect()
+    }
+}
+
+/// A policy is solved for the model of its search.
+impl StudyKeys for SolveSettings {
+    fn reserved() -> Vec<&'static str> {
+        plumetrace_stages::model::ModelSettings::flags().iter().map(|flag| flag.name).collect()
     }
 }
 
@@ -89,29 +85,15 @@ impl Default for Sweep {
             policy: List(policies.map(String::from).into()),
             team: List::default(),
             guard: List::default(),
-            no_guard: None,
-            lookahead: List::default(),
+            no_guard: List::default(),
             wind: List::default(),
             threshold: List::default(),
             trained_on: List::default(),
             tested_on: List::default(),
             environment: List::default(),
-            world: List::default(),
-            flow_time: List(vec![1.0]),
-            has_flow_time: false,
-            alpha: List::default(),
-            aware: List(vec![false]),
-            history: List::default(),
-            fitted: List(vec![false]),
             level_ratios: List::default(),
-            start: List::default(),
-            prior: List::default(),
-            source_radius: List::default(),
-            false_alarm: List::default(),
-            miss: List::default(),
-            episodes: const { NonZeroUsize::new(5000).unwrap() },
             shards: NonZeroUsize::MIN,
-            solver_seeds: NonZeroUsize::MIN,
+            solver_seeds: List::default(),
             solve: Partial::default(),
         }
     }
@@ -126,33 +108,8 @@ impl Sweep {
         self.trained_on.len() + self.tested_on.len() > 0
     }
 
-    /// `plain` with each combination of the values. Who searches varies fastest.
-    pub fn points(&self, plain: &Point, has_movie: bool) -> Result<Vec<Point>> {
-        let mut points = Points(self.environments(plain, has_movie)?);
-        points.cross(&self.start, |point, &start| point.model.protocol.start = start)?;
-        points.cross(&self.prior, |point, &prior| point.model.protocol.prior = prior)?;
-        points.cross(&self.source_radius, |point, &r| point.model.protocol.source_radius = r)?;
-        points.cross(&self.false_alarm, |point, &p| point.model.noise.false_alarm = p)?;
-        points.cross(&self.miss, |point, &p| point.model.noise.miss = p)?;
-        points.cross(&self.fitted, |point, &fitted| point.model.fitted = fitted)?;
-        points.cross(&self.histories()?, |point, &history| point.remember(history))?;
-        points.cross(&self.teams()?, |point, team| point.team.clone_from(team))?;
-        points.cross(&self.lookahead, |point, &depth| point.look_ahead(depth))?;
-        points.0.retain(|point| !point.team.is_empty());
-        Ok(points.0)
-    }
-
-    pub fn histories(&self) -> Result<Vec<usize>> {
-        ensure_usage!(
-            self.history.is_empty() || self.aware[..] == [false],
-            "aware = true is history = 1: give one of the two keys"
-        );
-        let aware = self.aware.iter().map(|&aware| usize::from(aware));
-        Ok(if self.history.is_empty() { aware.collect() } else { self.history.to_vec() })
-    }
-
-    /// A single searcher is a team of one.
-    fn teams(&self) -> Result<Vec<Vec<Member>>> {
+    /// Each team with each guard and each way to solve.
+    fn teams(&self, solves: &[SolveSettings]) -> Result<Vec<Vec<Member>>> {
         let mut teams: Vec<Vec<&str>> = self.policy.iter().map(|name| vec![&name[..]]).collect();
         let listed = self.team.iter().map(|item| match item {
             Teammates::Written(names) => names.split(',').map(str::trim).collect(),
@@ -166,78 +123,138 @@ impl Sweep {
             teams.extend(listed);
         }
         ensure_usage!(teams.iter().all(|team| !team.is_empty()), "a team needs a member");
-        let guards: Vec<Option<bool>> = match (&self.guard[..], self.no_guard == Some(true)) {
-            ([], no_guard) => vec![no_guard.then_some(false)],
-            (listed, no_guard) => {
-                ensure_usage!(!no_guard, "guard cannot go with no_guard");
-                listed.iter().copied().map(Some).collect()
+        ensure_usage!(
+            self.guard.is_empty() || !self.no_guard.contains(&true),
+            "guard cannot go with no_guard"
+        );
+        let guards: Vec<Option<bool>> = match (&self.guard[..], &self.no_guard[..]) {
+            ([], []) => vec![None],
+            ([], no_guards) => no_guards.iter().map(|no_guard| no_guard.then_some(false)).collect(),
+            (guards, _) => guards.iter().copied().map(Some).collect(),
+        };
+        ensure_few(&[guards.len(), teams.len(), solves.len()])?;
+        let mut all = Vec::new();
+        for guard in guards {
+            for team in &teams {
+                all.extend(solves.iter().map(|solve| {
+                    team.iter().map(|name| Member::new(name, guard, solve)).collect()
+                }));
             }
-        };
-        let guarded = |guard| {
-            teams.iter().map(move |team| team.iter().map(|name| Member::new(name, guard)).collect())
-        };
-        Ok(guards.into_iter().flat_map(guarded).collect())
+        }
+        Ok(all)
     }
 
-    /// The movie at each flow time, and then each model at each α.
-    fn environments(&self, plain: &Point, has_movie: bool) -> Result<Vec<Point>> {
-        for (key, values) in [("flow_time", &self.flow_time), ("alpha", &self.alpha)] {
-            for &value in values.iter() {
-                ensure_usage!(
-                    value >= 0.0 && value.is_finite(),
-                    "{key} must be 0 or more, not {value}"
-                );
+    fn level_ratios(&self) -> Result<Vec<Vec<f64>>> {
+        let (mut only, mut several) = (Vec::new(), Vec::new());
+        for item in self.level_ratios.iter() {
+            match item {
+                Ratios::One(ratio) => only.push(*ratio),
+                Ratios::Listed(ratios) => several.push(ratios.clone()),
             }
         }
-        for (key, count) in [
-            ("flow_time", self.flow_time.len()),
-            ("aware", self.aware.len()),
-            ("fitted", self.fitted.len()),
-        ] {
-            ensure_usage!(count > 0, "{key} needs at least one value");
+        ensure_usage!(
+            only.is_empty() || several.is_empty(),
+            "level_ratios is a list of numbers, or a list of such lists"
+        );
+        Ok(if several.is_empty() { vec![only] } else { several })
+    }
+}
+
+impl SweepTable {
+    /// Every search that it asks of the searchers of one problem in another. Who searches varies
+    /// fastest. Some may be equal.
+    pub fn searches(
+        &self,
+        problems: &[Problem],
+        [trained_on, tested_on]: [usize; 2],
+        solves: &[SolveSettings],
+    ) -> Result<Vec<SearchDescription>> {
+        let settings = self.resolved(&problems[trained_on], &problems[tested_on])?;
+        let (teams, ratios) = (self.own.teams(solves)?, self.own.level_ratios()?);
+        let seeds = match &self.own.solver_seeds[..] {
+            [] => &[NonZeroUsize::MIN],
+            listed => listed,
+        };
+        ensure_few(&[settings.len(), ratios.len(), seeds.len(), teams.len()])?;
+        let mut searches = Vec::new();
+        for settings in &settings {
+            for level_ratios in &ratios {
+                for (seeds, team) in
+                    seeds.iter().flat_map(|seeds| teams.iter().map(move |team| (seeds, team)))
+                {
+                    let search = SearchDescription {
+                        trained_on,
+                        tested_on,
+                        team: team.clone(),
+                        level_ratios: level_ratios.clone(),
+                        solver_seeds: seeds.get(),
+                        settings: settings.clone(),
+                    };
+                    searches.push(search.without_unused_settings());
+                }
+            }
         }
-        let needs_model = self.alpha.len() + self.world.len() > 0;
-        let (in_movie, in_model) = match &self.environment[..] {
+        Ok(searches)
+    }
+
+    /// Each combination of the settings in the movie, and then in the model, with the defaults that
+    /// depend on the problems filled in.
+    fn resolved(&self, trained: &Problem, tested: &Problem) -> Result<Vec<SearchSettings>> {
+        let mut combinations = self.stage.combinations()?;
+        for SearchSettings { model, max_time, .. } in &mut combinations {
+            ensure_usage!(
+                !model.aware || model.history.is_none(),
+                "aware = true is history = 1: give one of the two keys"
+            );
+            let history = model.history();
+            (model.aware, model.history) =
+                (history == 1, Some(history).filter(|&history| history > 1));
+            max_time.get_or_insert(tested.max_time());
+        }
+        let (has_movie, needs_model) =
+            (tested.movie().is_some(), self.stage.has("alpha") || self.stage.has("world"));
+        let (in_movie, in_model) = match &self.own.environment[..] {
             [] => (has_movie && !needs_model, !has_movie || needs_model),
             listed => (listed.contains(&Environment::Movie), listed.contains(&Environment::Model)),
         };
         ensure_usage!(has_movie || !in_movie, "a [model] has no movie to search in");
         ensure_usage!(in_model || !needs_model, "alpha and world need environment = \"model\"");
         ensure_usage!(
-            in_movie || self.flow_time.len() == 1,
+            in_movie || combinations.iter().all(|one| one.flow_time == combinations[0].flow_time),
             "a list of flow times needs environment = \"movie\"; sweep alpha in a sweep of its own"
         );
         ensure_usage!(
-            self.world.is_empty() || !self.is_crossed(),
+            in_model
+                || combinations
+                    .iter()
+                    .all(|one| one.world_history == combinations[0].world_history),
+            "a list of world histories needs environment = \"model\""
+        );
+        ensure_usage!(
+            !self.stage.has("world") || !self.own.is_crossed(),
             "world cannot go with trained_on or tested_on: list that world as a [[model]]"
         );
-        let mut movies = Points(Vec::from_iter(in_movie.then(|| plain.clone())));
-        movies.cross(&self.flow_time, |point, &c| point.flow_time = Some(c))?;
-        let mut models = Points(Vec::from_iter(in_model.then(|| plain.clone())));
-        models.cross(&self.world, |point, world| point.world = Some(world.clone()))?;
-        models.cross(&self.alpha, |point, &alpha| point.model.alpha = Some(alpha))?;
-        Ok([movies.0, models.0].concat())
+        let movies = combinations.iter().filter(|_| in_movie).cloned().map(|mut settings| {
+            let own_lag = trained.flow_time_in(tested).filter(|_| settings.model.history() > 0);
+            settings.flow_time.get_or_insert(own_lag.unwrap_or(1.0));
+            settings.model.alpha = None;
+            SearchSettings {
+                world: None,
+                world_axes: None,
+                world_source_cell: None,
+                world_history: None,
+                ..settings
+            }
+        });
+        let models = combinations.iter().filter(|_| in_model);
+        Ok(movies
+            .chain(models.map(|settings| SearchSettings { flow_time: None, ..settings.clone() }))
+            .collect())
     }
 }
 
-struct Points(Vec<Point>);
-
-impl Points {
-    /// An empty list leaves the points as they are.
-    fn cross<T>(&mut self, values: &[T], set: impl Fn(&mut Point, &T)) -> Result<()> {
-        ensure_usage!(
-            self.0.len() * values.len() <= MAX_POINTS,
-            "a sweep has over {MAX_POINTS} searches"
-        );
-        let with = |point: &Point, value| {
-            let mut point = point.clone();
-            set(&mut point, value);
-            point
-        };
-        if !values.is_empty() {
-            let rows = self.0.iter().map(|point| values.iter().map(|value| with(point, value)));
-            self.0 = rows.flatten().collect();
-        }
-        Ok(())
-    }
+fn ensure_few(counts: &[usize]) -> Result<()> {
+    let count = counts.iter().fold(1, |product, count| count.saturating_mul(product));
+    ensure_usage!(count <= MAX_COMBINATIONS, "a sweep has over {MAX_COMBINATIONS} searches");
+    Ok(())
 }

@@ -31,7 +31,12 @@ impl<'de, T: DeserializeOwned> Deserialize<'de> for Partial<T> {
 impl<T: DeserializeOwned> Partial<T> {
     pub fn seeded(seed: u64) -> Result<Self> {
         let seed = i64::try_from(seed).context("the seed is too large")?;
-        Ok(Self(Table::from_iter([("seed".to_owned(), seed.into())]), PhantomData))
+        Ok(Self::default().with("seed", seed))
+    }
+
+    pub fn with(mut self, key: &str, value: i64) -> Self {
+        self.0.insert(key.to_owned(), value.into());
+        self
     }
 
     /// These keys, except where `upper` has its own.

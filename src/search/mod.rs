@@ -35,4 +35,4 @@ pub use model::{Belief, Model};
 pub use plane::{Cell, Move, Offset};
 pub use policy::{Policy, evaluate};
 
-pub use crate::{episodes::Summary, policies::Dice};
+pub use plumetrace_search::{episodes::Summary, policies::Dice};

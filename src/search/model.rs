@@ -3,9 +3,12 @@
 use std::path::Path;
 
 use anyhow::ensure;
+use plumetrace_base::geometry;
+use plumetrace_io::formats::map;
+use plumetrace_search::model;
 
 use super::plane::{Cell, Move};
-use crate::{Error, Monitor, formats::map, geometry, model};
+use crate::{Error, Monitor};
 
 /// An arena, a starting cell, and the chance of each observation at each offset from the source.
 pub struct Model(pub(super) model::Model);

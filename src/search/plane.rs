@@ -2,9 +2,8 @@
 
 use std::{fmt, ops, str::FromStr};
 
+use plumetrace_base::geometry::{self, comma_separated};
 use serde::{Deserialize, Serialize};
-
-use crate::geometry::{self, comma_separated};
 
 /// A cell of a window or an arena, counted from its corner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -1,16 +1,16 @@
 //! A searcher of your own, and its evaluation.
 
 use anyhow::Result;
+use plumetrace_search::{
+    episodes::{Conditions, Environment, Runner, Summariser, Summary, World},
+    policies::{CallOptions, Choice, DEFAULT_DISCOUNT, Decision, Dice, Planner},
+};
 
 use super::{
     model::{Belief, Model},
     plane::Move,
 };
-use crate::{
-    Error, Monitor,
-    episodes::{Conditions, Environment, Runner, Summariser, Summary, World},
-    policies::{Calling, Choice, DEFAULT_DISCOUNT, Decision, Dice, Planner},
-};
+use crate::{Error, Monitor};
 
 /// A rule for choosing moves. Implement it to compare your own searcher with
 /// [`evaluate`].
@@ -44,7 +44,7 @@ pub fn evaluate(
     seed: u64,
 ) -> Result<Summary, Error> {
     let run = || {
-        let (world, max_time) = (World::like(&model.0)?, model.0.max_time);
+        let (world, max_time) = (World::of_model(&model.0)?, model.0.max_time);
         let environment = Environment::of_search(&model.0, &world, max_time, seed);
         let mut summariser = Summariser::new(Conditions::in_model(max_time, DEFAULT_DISCOUNT, 2));
         let planners = [InPlane { model, policy }];
@@ -74,7 +74,7 @@ impl<P: Policy> Planner for InPlane<'_, P> {
         Ok(decisions.iter_mut().map(choose).collect())
     }
 
-    fn calling(&self) -> Calling {
-        Calling::singly(self.policy.is_deterministic())
+    fn call_options(&self) -> CallOptions {
+        CallOptions::singly(self.policy.is_deterministic())
     }
 }

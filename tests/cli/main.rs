@@ -16,3 +16,4 @@ mod simulate;
 mod solve;
 mod study;
 mod study_experiments;
+mod sweeps;

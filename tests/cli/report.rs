@@ -127,8 +127,8 @@ fn bad_styles_and_folders_are_named() {
     sandbox.fails(&format!("run study.toml --out out {range}"), 2, &["x_range", "logarithmic"]);
     assert_eq!(sandbox.read("out/report/index.html"), index);
     sandbox.fails("report nowhere", 1, &["nowhere/results.json"]);
-    sandbox.write("results.json", json!({ "format_version": 3 }).to_string());
-    sandbox.fails("report .", 1, &["results.json", "version 3", "upgrade"]);
+    sandbox.write("results.json", json!({ "format_version": 4 }).to_string());
+    sandbox.fails("report .", 1, &["results.json", "version 4", "upgrade"]);
 }
 
 #[test]
@@ -198,6 +198,16 @@ fn a_character_that_cannot_be_printed_draws_a_warning() {
     let sandbox = Sandbox::new();
     sandbox.write("study.toml", format!("{MODELS}report.labels = {{ greedy = \"Ω 風\" }}"));
     sandbox.fails("run study.toml --out out", 0, &["comparison.tex", "excess-time.svg", "`風`"]);
+}
+
+#[test]
+fn a_third_version_folder_labels_its_rows() {
+    let sandbox = copy_of("results-3");
+    sandbox.json("report .");
+    let table = sandbox.read("report/conditions.csv");
+    for words in ["walls, max time 15", "thompson (persistence 3)"] {
+        assert!(table.contains(words), "{table}");
+    }
 }
 
 #[test]

@@ -116,14 +116,15 @@ fn only_what_a_change_affects_is_run_again() {
 
 #[test]
 fn sweeps_share_tables_and_solve_each_distinct_model_once() {
-    let sweeps = "[sweeps.slow]\nflow_time = [0.5, 1]\naware = [false, true]\nsolve.iterations = 1\n\
+    let sweeps = "[sweeps.slow]\nflow_time = [0.5, 1]\naware = [false, true]\n\
                   [sweeps.sticky]\npolicy = 'solved'\nalpha = [0.5, 0.8]\naware = [false, true]";
     let sandbox = sandbox_with(&format!("{MOVIE_STUDY}{sweeps}"));
     assert_eq!(
         labels_to_run(&sandbox, "", "likelihood"),
         ["threshold 1, lag 1", "threshold 1, lag 0.5"]
     );
-    let models = ["", ", c 0.5, aware", ", aware", ", α 0.5, aware", ", α 0.8, aware"];
+    let models =
+        ["", ", c 0.5, history 1", ", history 1", ", α 0.5, history 1", ", α 0.8, history 1"];
     assert_eq!(
         labels_to_run(&sandbox, "", "solve"),
         models.map(|model| format!("threshold 1, solved{model}"))
@@ -203,7 +204,7 @@ fn a_fault_in_a_study_is_named_before_any_job_runs() {
         ("search.episodes=many", "episodes"),
         ("search.policy=[solved,infotaxi]", "did you mean `infotaxis`?"),
         ("search.wind=3", "no plume of the study has the wind 3"),
-        ("search.flow_time=-1", "flow_time must be 0 or more"),
+        ("search.flow_time=-1", "flow_time must be from 0"),
         ("likelihood.symmetry=miror", "did you mean `mirror`?"),
         ("likelihood.relative_threshold=2", "either"),
         ("likelihood.held_out=1", "held_out"),

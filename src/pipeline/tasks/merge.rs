@@ -3,22 +3,19 @@
 use std::path::Path;
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
+use plumetrace_io::formats::trials;
+use plumetrace_stages::merge::merge;
 use serde::Serialize;
 use serde_json::{Value, to_value};
 
-use crate::{
-    formats::trials,
-    monitor::Monitor,
-    pipeline::{input::Input, job::Task},
-    stages::merge::merge,
-};
+use crate::pipeline::{input::Input, job::Task};
 
 #[derive(Serialize)]
 pub struct Merge {
     pub parts: Vec<Input>,
     pub file: &'static str,
     /// Whether they are trials of several policies.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub pooled: bool,
     #[serde(skip)]
     pub disk_bytes: u64,

@@ -13,7 +13,7 @@ pub(super) use self::{
     merge::Merge,
     movies::{Grid, MovieFile, Simulate, SplitMovie},
     report::Report,
-    search::{Search, Searcher, World},
+    search::{SearchJob, Searcher, World},
     solve::{ModelInput, Solve},
     tables::{Converge, Estimate, Grading},
     trace::Trace,

@@ -3,23 +3,21 @@
 use std::{ops::Range, path::Path};
 
 use anyhow::{Result, ensure};
+use plumetrace_base::monitor::Monitor;
+use plumetrace_flow::SimulateSettings;
+use plumetrace_io::formats::{
+    self,
+    movie::{BackgroundChoice, MovieLayout},
+};
+use plumetrace_plume::movie::{Frames, Movie};
+use plumetrace_stages::{
+    grid::{GridSettings, grid},
+    simulate,
+};
 use serde::Serialize;
 use serde_json::{Value, to_value};
 
-use crate::{
-    flow::SimulateSettings,
-    formats::{
-        self,
-        movie::{BackgroundChoice, MovieLayout},
-    },
-    monitor::Monitor,
-    movie::{Frames, Movie},
-    pipeline::{input::Input, job::Task},
-    stages::{
-        grid::{GridSettings, grid},
-        simulate,
-    },
-};
+use crate::pipeline::{input::Input, job::Task};
 
 const DUMP_BYTES_PER_MOVIE_BYTE: u64 = 100;
 
@@ -92,7 +90,7 @@ impl MovieFile {
     }
 
     /// For its shape and length alone, which cost no pass over the frames.
-    pub fn outline(&self) -> Result<Movie> {
+    pub fn open_for_shape(&self) -> Result<Movie> {
         formats::movie::open(
             self.file.path(),
             &self.layout.without_background(),
@@ -122,7 +120,7 @@ impl SplitMovie {
 
     pub(super) fn parts(&self) -> Result<Parts> {
         let Self { movie, skip_frames, held_out } = self;
-        let used = *skip_frames..movie.outline()?.frames();
+        let used = *skip_frames..movie.open_for_shape()?.frames();
         let cut = used.end - (used.len() as f64 * held_out).round() as usize;
         let searched = if *held_out > 0.0 { cut..used.end } else { used.clone() };
         ensure!(

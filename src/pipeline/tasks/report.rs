@@ -3,20 +3,23 @@
 use std::{collections::HashSet, path::Path};
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
+use plumetrace_report as report;
+use plumetrace_report::Manifest;
+use plumetrace_stages::grid::frame_without_slab;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{
-    monitor::Monitor,
-    pipeline::{input::Input, job::Task, record::Record},
-    report::{self, Manifest},
-};
+use super::solve::ModelInput;
+use crate::pipeline::{input::Input, job::Task, record::Record};
 
 const REPORT_BYTES: u64 = 5_000_000;
 
 #[derive(Serialize)]
 pub struct Report {
     pub manifest: Manifest,
+    /// For each problem, its model or map, unless it has a movie.
+    pub given: Vec<Option<ModelInput>>,
     /// The folder of every other job.
     pub jobs: Vec<Input>,
     /// The movies and maps that its figures show.
@@ -43,7 +46,15 @@ impl Task for Report {
             let about = if label.is_empty() { label } else { label + ": " };
             manifest.warnings.extend(new.map(|text| format!("{about}{text}")));
         }
-        report::publish(&manifest, results, monitor)?;
+        let plume = |model: &ModelInput| Ok(model.located().plume(None, 0, monitor)?.0);
+        let given = self.given.iter().map(|model| model.as_ref().map(plume).transpose());
+        report::publish(
+            &manifest,
+            &given.collect::<Result<Vec<_>>>()?,
+            results,
+            frame_without_slab,
+            monitor,
+        )?;
         Ok(Value::Null)
     }
 

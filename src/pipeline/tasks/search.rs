@@ -3,27 +3,26 @@
 use std::path::Path;
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
+use plumetrace_io::formats::{
+    map::{self, MapLayout},
+    movie::MovieLayout,
+};
+use plumetrace_search::policies::OPENING_PREFIX;
+use plumetrace_stages::search::{self, PolicyName, SearchSettings};
 use serde::Serialize;
 use serde_json::{Value, to_value};
 
 use super::{movies::SplitMovie, solve::ModelInput};
-use crate::{
-    formats::{
-        map::{self, MapLayout},
-        movie::MovieLayout,
-    },
-    monitor::Monitor,
-    pipeline::{
-        input::{Input, NameOrFile},
-        job::Task,
-    },
-    stages::search::{self, OPENING_PREFIX, PolicyName, SearchSettings},
+use crate::pipeline::{
+    input::{Input, NameOrFile},
+    job::Task,
 };
 
 const BYTES_PER_TRIAL: u64 = 5;
 
 #[derive(Clone, Serialize)]
-pub struct Search {
+pub struct SearchJob {
     pub model: ModelInput,
     pub world: World,
     pub team: Vec<Searcher>,
@@ -46,11 +45,10 @@ pub enum World {
 pub struct Searcher {
     pub policy: NameOrFile,
     pub guarded: bool,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub only_opening: bool,
 }
 
-impl Search {
+impl SearchJob {
     pub const FILE: &str = "trials.parquet";
     pub const TRACES_FILE: &str = "trials.traces.h5";
 
@@ -102,7 +100,7 @@ fn as_shared_flags(map: &MapLayout) -> MovieLayout {
     MovieLayout { source_cell, axes, source_pixel, wind_axis, bin, shape, ..MovieLayout::default() }
 }
 
-impl Task for Search {
+impl Task for SearchJob {
     const KIND: &'static str = "search";
 
     fn inputs(&self) -> Vec<&Input> {

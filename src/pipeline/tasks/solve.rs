@@ -3,20 +3,18 @@
 use std::path::Path;
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
+use plumetrace_pomdp::SolverKind;
+use plumetrace_stages::{
+    model::ModelSettings,
+    solve::{self, SolveSettings},
+};
 use serde::Serialize;
 use serde_json::{Value, to_value};
 
-use crate::{
-    monitor::Monitor,
-    pipeline::{
-        input::{Input, NameOrFile},
-        job::Task,
-    },
-    pomdp::SolverKind,
-    stages::{
-        model::ModelSettings,
-        solve::{self, SolveSettings},
-    },
+use crate::pipeline::{
+    input::{Input, NameOrFile},
+    job::Task,
 };
 
 const POLICY_BYTES_PER_CELL: u64 = 140_000;

@@ -3,18 +3,18 @@
 use std::path::Path;
 
 use anyhow::Result;
+use plumetrace_base::monitor::Monitor;
+use plumetrace_io::formats;
+use plumetrace_plume::{
+    likelihood::{ConvergenceSettings, Params, convergence},
+    movie::HitMovie,
+};
+use plumetrace_stages::likelihood;
 use serde::Serialize;
 use serde_json::{Value, to_value};
 
 use super::movies::{Parts, SplitMovie};
-use crate::{
-    formats,
-    likelihood::{ConvergenceSettings, Params, convergence},
-    monitor::Monitor,
-    movie::HitMovie,
-    pipeline::{input::Input, job::Task},
-    stages::likelihood,
-};
+use crate::pipeline::{input::Input, job::Task};
 
 const TABLE_BYTES_PER_CELL: u64 = 480;
 const CONVERGENCE_BYTES: u64 = 100_000;
@@ -24,7 +24,6 @@ const CONVERGENCE_BYTES: u64 = 100_000;
 pub struct Estimate {
     pub movie: SplitMovie,
     pub params: Params,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub grading: Option<Grading>,
     #[serde(skip)]
     pub cells: u64,

@@ -3,19 +3,18 @@
 use std::path::Path;
 
 use anyhow::Result;
+use plumetrace_base::{monitor::Monitor, shard::Shard};
+use plumetrace_io::{
+    formats::{traces, trials},
+    store::Provenance,
+};
+use plumetrace_report::episode_to_trace;
+use plumetrace_stages::search::{TraceRequest, trace};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::search::Search;
-use crate::{
-    formats::{traces, trials},
-    monitor::Monitor,
-    pipeline::{input::Input, job::Task},
-    report::episode_to_trace,
-    shard::Shard,
-    stages::search::{TraceRequest, trace},
-    store::Provenance,
-};
+use super::search::SearchJob;
+use crate::pipeline::{input::Input, job::Task};
 
 const BELIEF_BYTES_PER_CELL: u64 = 200;
 const PATH_BYTES: u64 = 100_000;
@@ -27,7 +26,7 @@ const CELLS_PER_STEP_WITHOUT_HITS: u64 = 6;
 #[derive(Serialize)]
 pub struct Trace {
     /// One for each solve that ran a share of the episodes.
-    pub searches: Vec<Search>,
+    pub searches: Vec<SearchJob>,
     /// Groups of trials, of which the best are drawn together. The episode is typical of those.
     pub rivals: Vec<Vec<Input>>,
     #[serde(skip)]
@@ -53,7 +52,7 @@ impl Task for Trace {
         let rivals = self.rivals.iter().map(load).collect::<Result<Vec<_>>>()?;
         let episode = episode_to_trace(&rivals).unwrap_or(0);
         let steps = (self.cells / CELLS_PER_STEP_WITHOUT_HITS).clamp(300, 2000) as usize;
-        let ran_it = |&(index, search): &(usize, &Search)| {
+        let ran_it = |&(index, search): &(usize, &SearchJob)| {
             episode
                 < Shard { index, count: self.searches.len() }.range(search.settings.episodes).end
         };

@@ -32,7 +32,7 @@ fn an_opening_is_stored_and_resumed_and_is_the_same_on_any_number_of_threads() {
 }
 
 #[test]
-fn a_study_races_an_opening_from_the_same_solve() {
+fn a_study_compares_an_opening_from_the_same_solve() {
     let sandbox = Sandbox::new();
     let study = format!(
         "[model]\nname = '{MODEL}'\n[solve]\niterations = 6\ndiscount = 'auto'\n\

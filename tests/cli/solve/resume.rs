@@ -45,7 +45,7 @@ fn vectors_solved_for_anything_else_count_toward_no_bound() {
 }
 
 #[test]
-fn a_boastful_policy_does_not_lift_the_tigers_value() {
+fn a_policy_with_inflated_values_does_not_lift_the_tigers_value() {
     let sandbox = tiger();
     let vector = r#"<Vector action="0" obsValue="0">50 50</Vector>"#;
     let list = format!(r#"<AlphaVector vectorLength="2" numObsValue="1">{vector}</AlphaVector>"#);

@@ -1,0 +1,163 @@
+use rand::RngExt;
+
+use plumetrace_base::{monitor::Monitor, random::stream};
+
+use super::{
+    grid::Grid,
+    plume::{Plume, StepInterval},
+    spectral::{Flow, with_opposites},
+    tracers::{STENCIL_WIDTHS, Sampler, Steps, Tracer},
+    *,
+};
+
+/// u = cos(k·x) (1, −1, 0) for a diagonal k, in a box of side 2π.
+fn diagonal_wave(points: usize) -> Flow {
+    let mut flow = Flow::new(Grid::with_k_max([points; 3], points as f64 / 3.0), 0.0);
+    flow.set_velocity(with_opposites([([4, 4, 4], [[0.5, 0.0], [-0.5, 0.0], [0.0, 0.0]])]));
+    flow
+}
+
+#[test]
+fn interpolation_converges_at_the_order_of_its_stencil() {
+    let flows = [diagonal_wave(32), diagonal_wave(48)];
+    for width in STENCIL_WIDTHS {
+        let [coarse, fine] = flows.each_ref().map(|flow| {
+            let mut random = stream(0, "test", 0);
+            let mut place = || [(); 3].map(|()| random.random_range(-7.0..7.0));
+            let starts: Vec<_> = (0..2000).map(|id| Tracer::new(id, place())).collect();
+            let mut tracers = starts.clone();
+            Sampler::at_rest(flow.field(), width).release(&mut tracers);
+            let errors = tracers.iter_mut().zip(starts).map(|(tracer, start)| {
+                tracer.position = [0.0; 3];
+                tracer.coast(1.0);
+                let phase: f64 = start.position.iter().map(|&x| 4.0 * f64::from(x)).sum();
+                (f64::from(tracer.position[0]) - phase.cos()).powi(2)
+            });
+            errors.sum::<f64>().sqrt()
+        });
+        let order = (coarse / fine).ln() / 1.5f64.ln();
+        assert!((order - width as f64).abs() < 0.5, "width {width}: order {order}");
+    }
+}
+
+/// The shear wave v = cos(x), passed by a wind V along x, displaces a tracer by sin(Vt)/V.
+#[test]
+fn tracers_follow_a_known_flow_to_third_order_with_uneven_steps() {
+    let mut flow = Flow::new(Grid::with_k_max([32, 16, 16], 32.0 / 3.0), 0.0);
+    flow.set_velocity(with_opposites([([1, 0, 0], [[0.0, 0.0], [0.5, 0.0], [0.0, 0.0]])]));
+    let (wind, time) = (2.0, 4.0);
+    let error = |count: usize| {
+        let sampler = Sampler::at_rest(flow.field(), 8);
+        let (mut tracers, dt) = ([Tracer::new(0, [0.0; 3])], time / count as f64);
+        sampler.release(&mut tracers);
+        let (mut steps, mut elapsed) = (Steps::uniform(dt), 0.0);
+        let errors = [0.8, 1.2].into_iter().cycle().take(count).map(|share| {
+            steps = steps.followed_by(share * dt);
+            sampler.advance(&mut tracers, steps, wind);
+            elapsed += steps.dt();
+            let [x, y, _] = tracers[0].position.map(f64::from);
+            (x - wind * elapsed).hypot(y - (wind * elapsed).sin() / wind)
+        });
+        errors.fold(0.0, f64::max)
+    };
+    let order = (error(40) / error(80)).log2();
+    assert!(error(80) < 5e-4 && (2.7..3.4).contains(&order), "{} {order}", error(80));
+}
+
+#[test]
+fn a_source_moving_through_a_shear_wave_leaves_an_unbroken_streak() {
+    let settings = SimulateSettings {
+        winds: vec![6.0],
+        emission: vec![50.0],
+        sources: 1,
+        ..SimulateSettings::default()
+    };
+    let mut flow = Flow::new(settings.box_grid(), 0.0);
+    flow.set_velocity(with_opposites([([2, 0, 0], [[0.0, 0.0], [0.5, 0.0], [0.0, 0.0]])]));
+    let k = flow.grid().wavenumber([2, 0, 0]);
+    let (mut plume, speed) = (Plume::all(&settings).remove(0), 6.0 * 5.0);
+    for step in 0..20 {
+        let [start, end] = [step, step + 1].map(|step| f64::from(step) / 4.0);
+        plume.advance(&flow, StepInterval { start, end, steps: Steps::uniform(0.25), u_rms: 5.0 });
+    }
+    assert_eq!(plume.tracers.len(), 250);
+    for tracer in &plume.tracers {
+        let birth = (tracer.id + 1) as f64 / 50.0;
+        let exact = [speed, (k * speed * birth).cos(), 0.0].map(|rate| rate * (5.0 - birth));
+        for (ours, exact) in tracer.position.into_iter().zip(exact) {
+            assert!((f64::from(ours) - exact).abs() < 2e-3, "{}: {ours} {exact}", tracer.id);
+        }
+    }
+}
+
+/// In the shear wave w = cos(k·y), a tracer keeps the y of its birth, and rises at that speed.
+#[test]
+fn an_oblique_wind_carries_its_source_across_the_box_and_keeps_its_own_axes() {
+    let settings = SimulateSettings {
+        winds: vec![2.0],
+        wind_direction: [12.0, 4.0, 3.0],
+        emission: vec![50.0],
+        sources: 1,
+        interpolation: 8,
+        ..SimulateSettings::default()
+    };
+    let mut flow = Flow::new(settings.box_grid(), 0.0);
+    flow.set_velocity(with_opposites([([0, 1, 0], [[0.0, 0.0], [0.0, 0.0], [0.5, 0.0]])]));
+    let (k, mut plume) = (flow.grid().wavenumber([0, 1, 0]), Plume::all(&settings).remove(0));
+    for step in 0..80 {
+        let [start, end] = [step, step + 1].map(|step| f64::from(step) / 4.0);
+        plume.advance(&flow, StepInterval { start, end, steps: Steps::uniform(0.25), u_rms: 6.5 });
+    }
+    assert_eq!(plume.tracers.len(), 1000);
+    for tracer in &plume.tracers {
+        let birth = (tracer.id + 1) as f64 / 50.0;
+        let rise = (k * 4.0 * birth).cos() / 13.0;
+        let exact = [13.0 + 3.0 * rise, 0.0, 160f64.sqrt() * rise].map(|v| v * (20.0 - birth));
+        for (ours, exact) in tracer.position.into_iter().zip(exact) {
+            assert!((f64::from(ours) - exact).abs() < 5e-3, "{}: {ours} {exact}", tracer.id);
+        }
+    }
+}
+
+#[test]
+fn each_slab_counts_the_tracers_at_its_own_angle() {
+    let settings = SimulateSettings { slab: 1.0, ..SimulateSettings::default() };
+    let (window, mut plume) = (settings.window(3.0), Plume::all(&settings).remove(0));
+    let places = [[6.0, 9.0, 0.0], [6.0, 6.0, 6.0], [6.0, 0.0, -9.0], [-3.0, 0.0, 0.0]];
+    plume.tracers = places.map(|place| Tracer::new(0, place)).into();
+    let counts = plume.concentration(&window, 4);
+    let filled = |slab: &[u32]| {
+        let cells = slab.iter().enumerate().filter(|&(_, &count)| count > 0);
+        cells.map(|(cell, _)| (cell / 21, cell % 21)).collect::<Vec<_>>()
+    };
+    let on_axis = (4, 10);
+    assert_eq!(
+        counts.chunks(window.cells()).map(filled).collect::<Vec<_>>(),
+        [&[on_axis, (7, 13)][..], &[on_axis, (7, 13)], &[on_axis, (7, 7)], &[on_axis]]
+    );
+}
+
+#[test]
+fn forced_turbulence_closes_its_energy_budget_near_the_intended_dissipation() {
+    let settings = SimulateSettings {
+        grid: [32; 3],
+        spin_up: 30,
+        plume_spin_up: 0,
+        frames: 300,
+        winds: vec![3.0],
+        emission: vec![0.0],
+        ..SimulateSettings::default()
+    };
+    let mut simulation = Simulation::start(&settings);
+    while simulation.frames_recorded() < settings.frames {
+        simulation.advance(&Monitor::silent()).unwrap();
+    }
+    let Diagnostics { summary, spectrum, dispersion, .. } = Diagnostics::of(&simulation);
+    assert!(summary.budget_residual.abs() < 0.01, "{summary:?}");
+    assert!((summary.dissipation - 1.0).abs() < 0.2, "{summary:?}");
+    let energy = spectrum.energy.iter().sum::<f64>() * spectrum.wavenumber[0];
+    assert!((energy / (1.5 * summary.u_rms.powi(2)) - 1.0).abs() < 0.01);
+    // Tracers move ballistically at first, and in the end the two of a pair forget each other.
+    assert!((0.5..1.5).contains(&(dispersion.single[0] / (2.0 * energy))));
+    assert!((1.6..2.4).contains(&(dispersion.pair[299] / dispersion.single[299])));
+}

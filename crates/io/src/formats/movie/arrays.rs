@@ -1,0 +1,63 @@
+//! A file's array of numbers, with what the file says of it.
+
+use std::ops::Range;
+
+use anyhow::{Context, Result};
+use plumetrace_base::geometry::Indices;
+use plumetrace_plume::movie::{History, RawArray};
+
+use crate::arrays::{Array, Region};
+
+pub struct Stored {
+    pub array: Box<dyn RawArray>,
+    /// The user's order of axes, unless the file knows better.
+    pub axes: Option<String>,
+    pub source_cell: Option<Indices>,
+    /// The step of each frame, if the file tells.
+    pub steps: Vec<f64>,
+    pub history: History,
+}
+
+pub(super) struct Numbers {
+    array: Array,
+    reversed: bool,
+}
+
+impl Stored {
+    pub(super) fn new(array: impl RawArray + 'static, axes: Option<String>) -> Self {
+        Self {
+            array: Box::new(array),
+            axes,
+            source_cell: None,
+            steps: Vec::new(),
+            history: History::default(),
+        }
+    }
+}
+
+impl Numbers {
+    pub fn new((array, reversed): (Array, bool)) -> Result<Self> {
+        array.record.number().with_context(|| array.name.clone())?;
+        Ok(Self { array, reversed })
+    }
+}
+
+impl RawArray for Numbers {
+    fn shape(&self) -> &[usize] {
+        &self.array.shape
+    }
+
+    fn read(&self, region: &[Range<usize>], out: &mut [f32]) -> Result<()> {
+        let whole = Region::whole(&self.array.shape);
+        let ranges = region.iter().cloned().enumerate();
+        self.array.read(ranges.fold(whole, |region, (axis, range)| region.with(axis, range)), out)
+    }
+
+    fn granularity(&self, axis: usize) -> usize {
+        self.array.granularity(axis)
+    }
+
+    fn is_reversed(&self) -> bool {
+        self.reversed
+    }
+}

@@ -1,0 +1,5 @@
+//! Concentration movies, and the tables of detection likelihood that are counted from them.
+
+pub mod likelihood;
+pub mod movie;
+mod scratch;

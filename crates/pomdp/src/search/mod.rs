@@ -1,0 +1,24 @@
+//! A search as a POMDP. The bounds and the solvers know nothing of its lattice.
+
+mod coarse_grid;
+mod flatten;
+mod frame;
+mod opening;
+mod planner;
+mod problem;
+mod revealed;
+mod rounded;
+mod select;
+#[cfg(test)]
+mod tests;
+
+pub use flatten::flatten_model;
+pub use frame::SearchFrame;
+pub(super) use frame::fingerprint;
+pub(super) use opening::OpeningPlanner;
+pub use opening::{Opening, OpeningMove};
+pub use planner::SolvedPolicy;
+pub(super) use problem::SearchProblem;
+pub(super) use revealed::revealed_bound;
+pub use rounded::{Rounded, RoundedVector};
+pub(super) use select::Kept;

@@ -1,0 +1,205 @@
+//! Reports on searches that are held in memory, under any policies.
+
+use std::{
+    borrow::Cow,
+    path::{Path, PathBuf},
+};
+
+use anyhow::Result;
+use plumetrace_base::{ensure_usage, monitor::Monitor};
+use plumetrace_plume::likelihood::Tables;
+use plumetrace_search::{
+    episodes::{Failures, Trace, Trials},
+    model::Family,
+};
+use serde_json::Value;
+
+use super::{
+    html,
+    manifest::{Manifest, Problem},
+    page,
+    results::{self, Case, Clock, Run, Study, condition_words, listed},
+    search,
+    style::Style,
+    theme::distinct,
+};
+use crate::entry::{SearchEntry, SettingValues};
+
+/// A search, under the name that tables and legends give it.
+#[derive(Clone, Copy)]
+pub struct NamedSearch<'a> {
+    pub name: &'a str,
+    pub trials: &'a Trials,
+    pub traces: &'a [Trace],
+    /// The settings in its provenance, from which captions state its conditions. They may be null.
+    pub settings: &'a Value,
+}
+
+impl NamedSearch<'_> {
+    /// It says nothing of the conditions, so that all the searches are rows of one table.
+    fn search(&self) -> SearchEntry {
+        let guard = (self.settings["guard"] == true).then_some(true);
+        SearchEntry { policy: self.name.to_owned(), guard, ..SearchEntry::default() }
+    }
+
+    fn flow_time(&self) -> Option<f64> {
+        self.trials.conditions.in_movie.then(|| self.settings["flow_time"].as_f64().unwrap_or(1.0))
+    }
+
+    /// The model's name, without its folder.
+    fn model(&self) -> Option<String> {
+        file_name(&self.settings["model"]["model"])
+    }
+
+    fn conditions(&self) -> String {
+        let model = &self.settings["model"];
+        let groups = [&model["protocol"], &model["noise"]].into_iter().filter_map(Value::as_object);
+        let mut conditions: SettingValues = groups.flat_map(Clone::clone).collect();
+        conditions.insert("walls".into(), self.settings["walls"].clone());
+        let search = SearchEntry { conditions, ..SearchEntry::default() };
+        let searchers = self.trials.conditions.searchers;
+        listed([
+            (searchers > 1).then(|| format!("team of {searchers}")),
+            self.flow_time().filter(|&c| c != 1.0).map(|c| format!("$c$ = {c}")),
+            model["alpha"].as_f64().map(|alpha| format!("$α$ = {alpha}")),
+            Some(condition_words(&search, file_name(&self.settings["world"]).as_deref())),
+        ])
+    }
+}
+
+fn file_name(path: &Value) -> Option<String> {
+    Some(Path::new(path.as_str()?).file_name()?.display().to_string())
+}
+
+/// Writes a report into `folder`, and returns the path of its index. `tables` add the plume.
+pub fn compare(
+    named_searches: &[NamedSearch],
+    tables: Option<&Tables>,
+    style: &Style,
+    folder: &Path,
+    monitor: &Monitor,
+) -> Result<PathBuf> {
+    style.validate()?;
+    with_study(named_searches, tables, style, |mut study| {
+        let case = &mut study.cases[0];
+        if let Some(family) =
+            case.problem.model.as_ref().and_then(|name| name.parse::<Family>().ok())
+        {
+            case.excerpt.levels = results::levels(&family.into());
+        }
+        warn_of_unlike_searches(&case.runs, monitor);
+        page::write(study.manifest, search::sections(&study)?, folder, monitor)
+    })
+}
+
+/// The density and survival function of the arrival time.
+pub fn arrival_times_svg(named_searches: &[NamedSearch]) -> Result<String> {
+    with_study(named_searches, None, &Style::default(), |study| {
+        search::times(study.main()).svg(study.style())
+    })
+}
+
+/// The table of arrival times, and for several searches that of their paired differences.
+pub fn arrival_times_html(named_searches: &[NamedSearch]) -> Result<String> {
+    with_study(named_searches, None, &Style::default(), |study| {
+        let tables =
+            [search::arrival_times, search::margins].map(|table| table(&study, study.main()));
+        Ok(tables.iter().filter(|table| !table.is_empty()).map(html::fragment).collect())
+    })
+}
+
+fn with_study<T>(
+    named_searches: &[NamedSearch],
+    tables: Option<&Tables>,
+    style: &Style,
+    work: impl FnOnce(Study) -> Result<T>,
+) -> Result<T> {
+    ensure_usage!(!named_searches.is_empty(), "a report needs at least one search");
+    let names = distinct(named_searches, |named_search| named_search.name);
+    ensure_usage!(
+        names.len() == named_searches.len(),
+        "each search of a report needs a name of its own"
+    );
+    let settings = named_searches
+        .iter()
+        .map(|named_search| (named_search.name.to_owned(), named_search.settings.clone()));
+    let mut manifest = Manifest::new("Searches", settings.collect(), style.clone());
+    let one_model = distinct(named_searches, |named_search| named_search.model()).len() == 1;
+    manifest.problems = vec![Problem {
+        model: named_searches[0].model().filter(|_| one_model),
+        searches: named_searches.iter().map(NamedSearch::search).collect(),
+        ..Problem::default()
+    }];
+    let problem = &manifest.problems[0];
+    let runs = problem.searches.iter().zip(named_searches).map(|(search, named_search)| Run {
+        name: style.label(named_search.name),
+        conditions: listed([
+            named_search.model().filter(|_| !one_model),
+            Some(named_search.conditions()),
+        ]),
+        clock: Clock::under(tables, named_search.flow_time()),
+        traces: Cow::Borrowed(named_search.traces),
+        ..Run::new(search, &manifest, Cow::Borrowed(named_search.trials))
+    });
+    let case =
+        Case { tables: tables.map(Cow::Borrowed), ..Case::new(&manifest, problem, runs.collect()) };
+    work(Study { manifest: &manifest, cases: vec![case] })
+}
+
+fn warn_of_unlike_searches(runs: &[Run], monitor: &Monitor) {
+    let first = &runs[0];
+    for run in &runs[1..] {
+        let names = format!("`{}` and `{}`", first.name, run.name);
+        if run.time_minus(first, Failures::Counted).is_none() {
+            monitor.warn(format!(
+                "{names} did not have the same starts, so they have no paired difference: give \
+                 them the same seed, world and protocol"
+            ));
+        }
+        if run.summary.max_time != first.summary.max_time {
+            monitor.warn(format!(
+                "{names} have different time limits, so their capped means differ in kind"
+            ));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use plumetrace_base::geometry::Offset;
+    use plumetrace_search::episodes::{Conditions, Trial};
+    use serde_json::json;
+
+    use super::*;
+
+    fn trials(distance: isize, delay: usize) -> Trials {
+        let row = |episode: usize| {
+            let (start, time) =
+                (Offset::from([distance, 0, 0]), 10 + episode % 7 + delay + delay * (episode % 2));
+            Trial { episode, start, time, found: true, ..Trial::default() }
+        };
+        Trials { rows: (0..70).map(row).collect(), conditions: Conditions::in_model(99, 0.98, 2) }
+    }
+
+    #[test]
+    fn searches_in_memory_are_paired_unless_their_starts_differ() {
+        let settings = json!({ "model": { "model": "windy-medium", "noise": { "miss": 0.1 } } });
+        let [slow, fast, elsewhere] = [trials(5, 2), trials(5, 0), trials(6, 9)];
+        let named_searches = [("slow", &slow), ("<mine>", &fast), ("elsewhere", &elsewhere)]
+            .map(|(name, trials)| NamedSearch { name, trials, traces: &[], settings: &settings });
+        let (folder, (monitor, heard)) = (tempfile::tempdir().unwrap(), Monitor::recording());
+        let index =
+            compare(&named_searches, None, &Style::default(), folder.path(), &monitor).unwrap();
+        let index = std::fs::read_to_string(index).unwrap();
+        // The differences are 2 and 4 in turn, so their standard error is 1/√69.
+        for words in
+            ["(windy-medium, miss rate 0.1) is “&lt;mine&gt;”", "2.8 to 3.2", "likelihood.svg"]
+        {
+            assert!(index.contains(words), "{words}");
+        }
+        assert!(matches!(&heard.warnings()[..], [only] if only.contains("`elsewhere`")));
+        assert!(arrival_times_html(&named_searches).unwrap().contains("−3.0 [−3.2, −2.8]"));
+        assert!(arrival_times_svg(&named_searches[..1]).unwrap().contains("slow"));
+        assert!(arrival_times_html(&[named_searches[0]; 2]).is_err());
+    }
+}

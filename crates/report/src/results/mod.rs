@@ -1,0 +1,25 @@
+//! A search study's results, loaded and sorted into what the figures compare.
+
+mod excerpt;
+mod load;
+mod make_excerpt;
+mod outside_slab;
+mod run;
+mod study;
+mod typical;
+mod words;
+
+pub(super) use excerpt::{EXCERPTS_KIND, Excerpt, read_excerpts, write_excerpts};
+pub(super) use load::load;
+pub use load::read_traces;
+pub use make_excerpt::Regrid;
+pub(super) use make_excerpt::{MAX_REPLAY_STEPS, cut, levels, movie_films};
+pub(super) use run::{
+    Clock, Estimate, FAILURE_NOTE, Model, NOTABLE_FAILURES, Run, excess, failure_mark,
+    failure_rings, point, time,
+};
+pub(super) use study::{Case, Study};
+pub(super) use typical::TypicalEpisode;
+pub use typical::episode_to_trace;
+pub use words::levels_in_words;
+pub(super) use words::{condition_words, listed, setting_words, unusual};

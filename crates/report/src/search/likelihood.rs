@@ -1,0 +1,148 @@
+//! The likelihood of a hit, and the law fitted to it.
+
+use plumetrace_base::quantiles::quantile;
+use plumetrace_plume::likelihood::Tables;
+
+use super::profiles::{profiles, sections};
+use crate::{
+    number::significant,
+    plot::{Axis, Figure, Ramp},
+    results::{Case, Study},
+    section::Section,
+    space::Field,
+    table::{Entry, Table},
+    theme::{HIT, probability_axis},
+};
+
+pub(super) fn add(section: &mut Section, study: &Study) {
+    let (cases, main) = (&study.cases, study.main());
+    section.figure(empirical(cases));
+    section.figure(projections(main));
+    section.figure(sections(main));
+    section.figure(levels(main));
+    let fitted = |case: &Case| {
+        let tables = case.tables.as_ref()?;
+        Some(Field::new(tables.fitted()?.view(), tables.source_cell))
+    };
+    let caption = "The advection–diffusion law Pr(hit) = 1 − exp[−($R$/$d$) exp($Vx$/2 − $d$/$λ$)], \
+                   fitted by maximum likelihood, on the same scale. $d$ is the distance from the source.";
+    section.figure(maps(
+        "fitted-likelihood",
+        caption,
+        cases,
+        fitted,
+        shared_axis(cases),
+        Ramp::Cool,
+    ));
+    let residual = |case: &Case| {
+        let law = fitted(case)?;
+        Some(Field { values: case.hit()?.values - &law.values, ..law })
+    };
+    let residuals = cases.iter().filter_map(residual).flat_map(|field| field.values);
+    let reach = quantile(residuals.map(f64::abs), 0.995);
+    let (caption, axis) = (
+        "The empirical likelihood less the fitted law.",
+        Axis::linear("Residual").range(-reach, reach),
+    );
+    section.figure(maps("fit-residual", caption, cases, residual, axis, Ramp::Diverging));
+    section.figure(profiles(main, fitted(main)));
+    section.table(parameters(cases));
+}
+
+fn shared_axis(cases: &[Case]) -> Axis {
+    let shown: Vec<f64> = cases.iter().filter_map(Case::hit).flat_map(|hit| hit.sliced()).collect();
+    probability_axis(HIT, shown.into_iter())
+}
+
+pub(crate) fn empirical(cases: &[Case]) -> Figure {
+    let caption = match cases.iter().all(|case| case.tables.is_some()) {
+        true => {
+            "The empirical likelihood: the share of frames with a hit at each offset from the source."
+        }
+        false => "The likelihood: the chance of a hit at each offset from the source.",
+    };
+    maps("likelihood", caption, cases, Case::hit, shared_axis(cases), Ramp::Cool)
+}
+
+/// Panels for each case that has a `field`.
+fn maps<'a>(
+    name: &str,
+    caption: &str,
+    cases: &[Case<'a>],
+    field: impl Fn(&Case<'a>) -> Option<Field>,
+    axis: Axis,
+    ramp: Ramp,
+) -> Figure {
+    let panels = |case| Some(Case::scene(case).panels(&case.title, &field(case)?, &axis));
+    let panels = cases.iter().filter_map(panels).flatten().collect();
+    let widest =
+        cases.iter().map(Case::scene).max_by_key(|scene| scene.axes).expect("a study has a case");
+    widest
+        .figure(name, format!("{caption}{}", widest.about_slices()), panels)
+        .colour_bar(axis, ramp)
+}
+
+fn projections(case: &Case) -> Figure {
+    let (scene, hit) = (case.scene(), case.hit().filter(|hit| hit.axes == 3));
+    let panels = hit.iter().flat_map(|hit| {
+        let panel = move |&plane| {
+            scene.heat(plane, scene.titled("", plane, "Along $@$"), hit.projected(plane, f64::max))
+        };
+        scene.planes().iter().map(panel)
+    });
+    let caption = format!(
+        "The greatest chance of a hit along each line of sight{}.",
+        case.title_in_brackets()
+    );
+    let axis = probability_axis(HIT, hit.iter().flat_map(Field::finite));
+    scene.figure("likelihood-projections", caption, panels.collect()).colour_bar(axis, Ramp::Cool)
+}
+
+/// It is left out where there are only hits and misses.
+fn levels(case: &Case) -> Figure {
+    let (scene, mut levels) = (case.scene(), case.levels());
+    if levels.len() <= 2 {
+        levels.clear();
+    }
+    let axis = probability_axis("Pr(level)", levels.iter().skip(1).flat_map(Field::finite));
+    let panels = levels.iter().enumerate().skip(1);
+    let panels =
+        panels.flat_map(|(level, field)| scene.panels(&level_title(case, level), field, &axis));
+    let caption = format!(
+        "The chance of each level of observation above none{}.{}",
+        case.title_in_brackets(),
+        scene.about_slices()
+    );
+    scene
+        .figure("level-likelihood", caption, panels.collect())
+        .colour_bar(axis, Ramp::Cool)
+        .listed_as("Levels")
+}
+
+fn level_title(case: &Case, level: usize) -> String {
+    let bound = |index: usize| Some(significant(*case.tables.as_ref()?.thresholds.get(index)?, 4));
+    match (bound(level - 1), bound(level)) {
+        (Some(least), Some(next)) => format!("{least} ≤ $c$ < {next}"),
+        (Some(least), None) => format!("$c$ ≥ {least}"),
+        _ => format!("Level {level}"),
+    }
+}
+
+fn parameters(cases: &[Case]) -> Table {
+    let measured = || cases.iter().filter_map(|case| Some((case, case.tables.as_ref()?)));
+    let column = |value: &dyn Fn(&Tables) -> Option<f64>| -> Vec<Entry> {
+        measured().map(|(_, tables)| value(tables).map_or(Entry::Missing, Entry::Number)).collect()
+    };
+    let caption = "The concentration that counts as a hit, and the fitted law's parameters, with \
+                   lengths in cells.";
+    // Symmetry makes a calm plume's wind zero but for rounding.
+    let without_noise = |wind: f64| if wind.abs() < 1e-9 { 0.0 } else { wind };
+    let thresholds =
+        measured().map(|(case, _)| case.threshold().map_or(Entry::Missing, Entry::Number));
+    Table::new("fit", caption)
+        .column("problem", "Problem", measured().map(|(case, _)| case.title_entry()))
+        .column("threshold", "$c$_{thr}", thresholds)
+        .column("rate", "$R$", column(&|tables| Some(tables.fit?.rate)))
+        .column("wind", "$V$", column(&|tables| Some(without_noise(tables.fit?.wind))))
+        .column("length", "$λ$", column(&|tables| Some(tables.fit?.length)))
+}

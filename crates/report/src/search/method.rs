@@ -1,0 +1,90 @@
+//! What was measured and how, and whose work it follows.
+
+use plumetrace_search::policies::OPENING_PREFIX;
+
+use crate::{
+    number::count,
+    results::{Run, Study},
+    section::Section,
+    theme::distinct,
+};
+
+const TIMES: &str = "$T$ is the number of moves from the start to the source, and the excess is $T$ less \
+    the starting Manhattan distance. Unless a caption says otherwise, a search starts at a hit, \
+    with a uniform prior, and ends on the source's cell. It fails at the limit $T$_{max}. Policies \
+    are ranked by the capped mean, which counts a failure as $T$_{max}. The mean over successes is \
+    what papers publish, but it rewards giving up. Policies are compared on the same starts.";
+const GUARD: &str = "The loop guard takes over when a policy goes round in circles, and tables give \
+    its share of the moves. Solved policies have it and heuristics do not, unless their names say \
+    otherwise.";
+const SEEDS: &str = "Where a policy was solved with several seeds, each solve ran an equal share of \
+    the episodes. Errors and intervals then include the scatter between solves.";
+const TEAMS: &str = "The members of a team share one belief, and $T$ is the first arrival. The excess \
+    is over the first member's distance.";
+const SOURCES: &str = "The experiment follows the talk “Optimal policies for Bayesian olfactory search in \
+    a turbulent flow” by R. A. Heinonen, F. Bonaccorso, L. Biferale, A. Celani and M. Vergassola. \
+    Beside it, cite Vergassola et al. (2007) for infotaxis; Loisy and Eloy, Proc. R. Soc. Lond. \
+    (2022), for space-aware infotaxis; Heinonen, Biferale, Celani and Vergassola, Phys. Rev. E \
+    (2023), for solved policies in a wind; and Loisy and Heinonen, Eur. Phys. J. E (2023), for \
+    the four public problems.";
+
+pub(super) fn section(study: &Study) -> Section {
+    let mut section = Section::new("Method");
+    if study.runs().next().is_none() {
+        return section;
+    }
+    let guarded = study.runs().any(|run| run.guard_share().is_some_and(|share| share > 0.0));
+    let teams = study.runs().any(|run| run.team_size() > 1);
+    let paragraphs = [
+        Some(TIMES.to_owned()),
+        solved(study),
+        study.runs().any(|run| run.search.solver_seeds.is_some()).then(|| SEEDS.to_owned()),
+        guarded.then(|| GUARD.to_owned()),
+        teams.then(|| TEAMS.to_owned()),
+        movies(study),
+        Some(SOURCES.to_owned()),
+    ];
+    paragraphs.into_iter().flatten().for_each(|text| section.paragraph(text));
+    section
+}
+
+fn solved(study: &Study) -> Option<String> {
+    let runs = distinct(study.runs().filter(|run| run.search.solution.is_some()), |run| {
+        &run.search.policy
+    });
+    let describe = |run: &&Run| {
+        let (policy, label) = (&run.search.policy, |policy: &str| study.style().label(policy));
+        if let Some(whole) = policy.strip_prefix(OPENING_PREFIX) {
+            return format!(
+                "“{}” follows the path that “{}” planned from the start to the next hit, and then \
+                 space-aware infotaxis",
+                label(policy),
+                label(whole)
+            );
+        }
+        let chosen = study.manifest.settings["solve"]["solver"].as_str();
+        let solver = chosen.filter(|_| policy == "solved").unwrap_or(policy);
+        format!("“{}” comes from the {solver} solver", label(policy))
+    };
+    (!runs.is_empty()).then(|| {
+        format!(
+            "A solved policy is computed before the search, by treating it as a partially \
+             observable Markov decision process with the searcher's likelihood. It approximates \
+             the optimal policy for that model, where a heuristic follows a fixed rule. Here {}.",
+            runs.iter().map(describe).collect::<Vec<_>>().join("; ")
+        )
+    })
+}
+
+fn movies(study: &Study) -> Option<String> {
+    let runs: Vec<&Run> = study.runs().filter(|run| run.trials.conditions.in_movie).collect();
+    (!runs.is_empty()).then(|| {
+        format!(
+            "Episodes in one movie are not independent, so their errors come from a block \
+             bootstrap over start time. Of all {} episodes in movies, {} crossed the seam where \
+             a movie loops.",
+            count(runs.iter().map(|run| run.summary.episodes).sum()),
+            count(runs.iter().map(|run| run.summary.crossed_seam).sum())
+        )
+    })
+}

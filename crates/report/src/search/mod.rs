@@ -1,0 +1,76 @@
+//! The sections of a search study. Each figure appears if the study holds what it needs.
+
+mod alpha;
+mod arrival;
+mod bounds;
+mod columns;
+mod comparison;
+mod concentration;
+mod convergence;
+mod correlation;
+mod distributions;
+mod effects;
+mod findings;
+mod history;
+mod likelihood;
+mod method;
+mod paths;
+mod profiles;
+mod starts;
+mod sweeps;
+mod tidy;
+mod transfer;
+
+use anyhow::Result;
+
+use super::{results::Study, section::Section};
+pub(super) use arrival::{arrival_times, margins};
+pub(super) use distributions::times;
+pub(super) use likelihood::empirical;
+
+pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
+    Ok(vec![
+        arrival_section(study),
+        transfer::section(study),
+        plume_section(study),
+        paths::section(study)?,
+        correlation::section(study),
+        bounds::section(study)?,
+        method::section(study),
+        tidy::section(study),
+    ])
+}
+
+fn arrival_section(study: &Study) -> Section {
+    let (mut section, case) = (Section::new("Arrival times"), study.main());
+    if case.with_plainest_model().is_empty() {
+        return section;
+    }
+    section.finding = findings::of(study);
+    // A benchmark's problems are peers, so their comparison comes first.
+    let benchmark = case.problem.model.is_some();
+    if benchmark {
+        comparison::add_problems(&mut section, study);
+    }
+    section.table(arrival_times(study, case));
+    section.table(margins(study, case));
+    section.figure(times(case));
+    section.figure(starts::excess_by_start(case));
+    section.figure(starts::excess_by_distance(case));
+    if !benchmark {
+        comparison::add_problems(&mut section, study);
+    }
+    section.figure(comparison::against_emission(study));
+    section.figure(comparison::against_threshold(study));
+    section.table(effects::of_models(case));
+    comparison::add_conditions(&mut section, study);
+    section
+}
+
+fn plume_section(study: &Study) -> Section {
+    let mut section = Section::new("Plume");
+    section.figure(concentration::snapshots(study));
+    section.figure(concentration::histograms(study));
+    likelihood::add(&mut section, study);
+    section
+}

@@ -1,0 +1,128 @@
+//! How arrival times depend on the start.
+
+use ndarray::Array2;
+use plumetrace_base::{geometry::Offset, quantiles::quantile};
+use plumetrace_search::episodes::Trial;
+
+use super::columns::{CAPPED_MEANING, about_failures};
+use crate::{
+    plot::{Axis, Figure, Grid, Panel, Ramp},
+    results::{Case, Clock, Run, excess, point},
+    space::Plane,
+    theme::distinct,
+};
+
+const DISTANCE_BINS: f64 = 14.0;
+/// A mean of fewer episodes is not drawn.
+const LEAST_EPISODES: usize = 5;
+/// Blocks of starting cells grow until they hold this many episodes on average.
+const EPISODES_PER_BLOCK: usize = 40;
+
+fn excess_label(runs: &[&Run]) -> String {
+    let clock = Clock::of(runs.iter().copied());
+    format!("Capped mean excess ({})", runs.first().map_or("", |run| clock(run).unit()))
+}
+
+/// It is left out unless the starts lie at several distances.
+pub(super) fn excess_by_distance(case: &Case) -> Figure {
+    let (runs, scene) = (case.best_few(), case.scene());
+    let clock = Clock::of(runs.iter().copied());
+    let distances =
+        || runs.iter().flat_map(|run| &run.trials.rows).map(|trial| trial.start.manhattan() as f64);
+    let width = (quantile(distances(), 0.99) / DISTANCE_BINS).ceil().max(1.0) as usize;
+    let curve = |run: &&Run| {
+        let least = EPISODES_PER_BLOCK.min(run.summary.episodes / 10).max(LEAST_EPISODES);
+        run.line((0..DISTANCE_BINS as usize).filter_map(|bin| {
+            let inside = |trial: &Trial| trial.start.manhattan().saturating_sub(1) / width == bin;
+            let enough = run.trials.rows.iter().filter(|trial| inside(trial)).count() >= least;
+            let centre = scene.length((bin * width) as f64 + (width + 1) as f64 / 2.0);
+            enough.then(|| point(centre, clock(run).estimate(run.mean_of(excess, inside))))
+        }))
+    };
+    let x =
+        Axis::linear(format!("Starting Manhattan distance ({})", scene.unit())).starting_at(0.0);
+    let panel = Panel::new(x, Axis::linear(excess_label(&runs))).with_all(runs.iter().map(curve));
+    let caption = format!(
+        "Mean excess time against starting distance{}, with 95% intervals. {CAPPED_MEANING}{}",
+        case.setting_in_brackets(&runs),
+        about_failures(&runs)
+    );
+    let varied = quantile(distances(), 0.0) < quantile(distances(), 1.0);
+    Figure::new("excess-by-distance", caption, varied.then_some(panel))
+}
+
+/// It is left out on a line, and where all episodes have one start.
+pub(super) fn excess_by_start(case: &Case) -> Figure {
+    let (mut runs, scene) = (case.best_few(), case.scene());
+    runs.retain(|run| {
+        scene.axes > 1 && distinct(run.trials.rows.iter().take(100), |trial| trial.start).len() > 1
+    });
+    let clock = Clock::of(runs.iter().copied());
+    let side = runs.first().map_or(1, |run| block_side(run));
+    let mut panels = Vec::new();
+    for run in &runs {
+        for &plane in scene.planes() {
+            let mut grid = Blocks { plane, side }.mean_excess(run, &runs);
+            grid.values.mapv_inplace(|moves| clock(run).time(moves));
+            panels.push(scene.heat(
+                plane,
+                scene.titled(&run.marked_name(), plane, "over all $@$"),
+                grid,
+            ));
+        }
+    }
+    let caption = format!(
+        "Mean excess time by starting position{}, in blocks of {side}×{side} cells. {CAPPED_MEANING} \
+         Blocks with fewer than {LEAST_EPISODES} episodes have no data.{}",
+        case.setting_in_brackets(&runs),
+        about_failures(&runs)
+    );
+    let figure = scene.figure("excess-by-start", caption, panels);
+    let [bottom, top] = [0.0, 0.97].map(|share| quantile(figure.heat_values(), share));
+    let axis = Axis::linear(excess_label(&runs)).range(bottom.min(0.0), top);
+    figure.colour_bar(axis, Ramp::Warm).share_x().share_y()
+}
+
+fn block_side(run: &Run) -> isize {
+    let rows = &run.trials.rows;
+    let filled = |&side: &isize| {
+        let blocks = Blocks { plane: [0, 1], side };
+        let blocks: rustc_hash::FxHashSet<_> =
+            rows.iter().map(|trial| blocks.of(trial.start)).collect();
+        rows.len() >= EPISODES_PER_BLOCK * blocks.len()
+    };
+    let farthest = rows.iter().map(|trial| trial.start.manhattan()).max().unwrap_or(0) as isize;
+    let largest = (farthest / 20).max(5) | 1;
+    (1..largest).step_by(2).find(filled).unwrap_or(largest)
+}
+
+/// Blocks have an odd side, so that one is centred on the source.
+struct Blocks {
+    plane: Plane,
+    side: isize,
+}
+
+impl Blocks {
+    fn of(&self, start: Offset) -> [isize; 2] {
+        self.plane.map(|axis| (start.components()[axis] + self.side / 2).div_euclid(self.side))
+    }
+
+    /// The grid holds the starts of all `runs`, so that their panels are filled alike.
+    fn mean_excess(&self, run: &Run, runs: &[&Run]) -> Grid<f64> {
+        let blocks =
+            || runs.iter().flat_map(|run| &run.trials.rows).map(|trial| self.of(trial.start));
+        let low = [0, 1].map(|axis| blocks().map(|block| block[axis]).fold(-1, isize::min));
+        let high = [0, 1].map(|axis| blocks().map(|block| block[axis]).fold(1, isize::max));
+        let index = |block: [isize; 2]| [0, 1].map(|axis| (block[axis] - low[axis]) as usize);
+        let mut totals = Array2::from_elem(index(high).map(|last| last + 1), (0.0, 0));
+        for trial in &run.trials.rows {
+            let (sum, count) = &mut totals[index(self.of(trial.start))];
+            *sum += excess(trial);
+            *count += 1;
+        }
+        let mean =
+            |(sum, count)| if count >= LEAST_EPISODES { sum / count as f64 } else { f64::NAN };
+        let origin = low.map(|block| (block * self.side) as f64);
+        Grid { origin, cell: self.side as f64, ..Grid::new(totals.mapv(mean)) }
+    }
+}

@@ -1,0 +1,26 @@
+//! Searches as they happen: worlds, teams, the episode runner, and the statistics of the results.
+
+mod environment;
+mod model_world;
+mod movie_world;
+mod runner;
+mod solver_variance;
+mod statistics;
+mod stepper;
+mod summary;
+mod team;
+#[cfg(test)]
+mod tests;
+mod trace;
+mod trial;
+
+pub use environment::{Environment, MAX_TEAM, World};
+pub use model_world::ModelWorld;
+pub use movie_world::{MovieWorld, Playback};
+pub use runner::{Outcome, Runner};
+pub use statistics::{Difference, Failures};
+pub use stepper::{Status, SteppedEpisode, Stepper};
+pub use summary::Summariser;
+pub use summary::Summary;
+pub use trace::{Trace, TraceStep};
+pub use trial::{Conditions, Trial, Trials};

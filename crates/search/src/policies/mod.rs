@@ -1,0 +1,27 @@
+//! How searchers choose their moves: the heuristics, the loop guard, and policies from elsewhere.
+
+mod agent;
+mod cast_and_surge;
+mod choice;
+mod external;
+mod guard;
+mod heuristic;
+mod information;
+mod lookahead;
+mod planner;
+mod pursuit;
+#[cfg(test)]
+mod tests;
+
+pub use agent::{Agent, Rule};
+pub use choice::{BeliefPolicy, best_move};
+pub use external::{Batch, BatchPolicy};
+pub use guard::LoopGuard;
+pub use heuristic::{DEFAULT_DISCOUNT, DEFAULT_PERSISTENCE, HEURISTICS, Heuristic};
+pub use information::{information_gains, space_aware_move};
+pub use lookahead::{Lookahead, Merits, ValueFunction, expected_after, successors};
+pub use planner::Dice;
+pub use planner::{CallOptions, Choice, Decision, Planner};
+
+/// Before a solved policy's name, it leaves all but the opening to space-aware infotaxis.
+pub const OPENING_PREFIX: &str = "opening:";

@@ -1,8 +1,0 @@
-//! Any finite POMDP, given by its matrices.
-
-mod initial;
-mod model;
-mod problem;
-
-pub(crate) use model::{Labels, Pomdp, SparseRows};
-pub(super) use problem::TabularProblem;

@@ -1,7 +1,0 @@
-//! An episode in motion: the index's player, and a GIF.
-
-mod animation;
-mod player;
-
-pub(crate) use animation::{AnimationSettings, animation};
-pub(super) use player::Player;
