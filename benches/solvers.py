@@ -27,6 +27,7 @@ FILES = [
     ("Hallway", None, 30),
     ("TagAvoid", None, 30),
 ]
+AS_PUBLISHED = ["--discount", "0.98"]
 PROBLEMS = [problem for _, problem, _ in FILES if problem]
 # pomdpsol's progress: time, trials, backups, lower bound, and four more numbers.
 PROGRESS = re.compile(r"^ *([\d.]+) +\d+ +\d+ +(\S+)(?: +\S+){4} *$", re.MULTILINE)
@@ -41,7 +42,8 @@ def race(binary: Path, folder: Path, pomdpsol: Path, policy: Path) -> None:
         print(f"{name}: APPL reaches {lower} in {seconds:.0f} s", flush=True)
         for model in [file, problem] if problem else [file]:
             goal = ["--target-lower", lower, "--time", allowed]
-            ours = median_of(5, binary, "solve", model, *goal, "-o", policy)
+            same = [] if model == file else AS_PUBLISHED
+            ours = median_of(5, binary, "solve", model, *goal, *same, "-o", policy)
             print(
                 f"  {'file' if model == file else 'built in'}: {ours.seconds:.3f} s "
                 f"({ours.summary['stop_reason']}), {seconds / ours.seconds:.0f} times sooner"
@@ -66,7 +68,9 @@ def small(binary: Path, folder: Path, pomdpsol: Path, policy: Path) -> None:
 def bounds(binary: Path, seconds: float, policy: Path) -> None:
     for problem in PROBLEMS:
         # The bounds are those of the vectors alone.
-        run = measure(binary, "solve", problem, "--time", seconds, "--no-opening", "-o", policy)
+        run = measure(
+            binary, "solve", problem, *AS_PUBLISHED, "--time", seconds, "--no-opening", "-o", policy
+        )
         episodes = ["--first-hit", 1, "--episodes", 10_000]
         earned = measure(binary, "search", problem, "--policy", policy, *episodes).summary
         print(
@@ -80,7 +84,7 @@ def bounds(binary: Path, seconds: float, policy: Path) -> None:
 
 def threads(binary: Path, policy: Path) -> None:
     for problem in PROBLEMS:
-        work = ["solve", problem, "--iterations", 24, "-o", policy]
+        work = ["solve", problem, *AS_PUBLISHED, "--iterations", 24, "-o", policy]
         one, two = (measure(binary, *work, "--threads", count).seconds for count in [1, 2])
         print(f"{problem}: {one:.2f} s on one thread, {two:.2f} s on two, ratio {one / two:.2f}")
 

@@ -24,6 +24,7 @@ from measure import measure
 WINDOW = "--source 0.125,0.5,0.5 --source-cell 9,16 --shape 99,33 --cell 0.0078125 --slab 0.015625"
 FLOW = "simulate --grid 128,64,64 --spin-up 1 --store movies"
 ROOM = "explore grid-2d --size 20 --unique-fraction 0.15 --budget 20000"
+GAMMA = "--discount 0.98"
 WALK = "learn walk.csv --action-timing after"
 # The command line of each piece of work, by its benchmark. OUT is a new name each time.
 COMMANDS = {
@@ -46,10 +47,10 @@ COMMANDS = {
     "search, line": "search isotropic:n=1 --policy infotaxis --episodes 3000000 -o OUT.parquet",
     "policies, network": "solve isotropic-19 --solver network --iterations 20 -o OUT.h5",
     "policies, lookahead": "search isotropic-19 --policy infotaxis --lookahead 3 --episodes 8000",
-    "solvers, guided": "solve windy-medium --iterations 5 -o OUT.h5",
-    "solvers, sarsop": "solve isotropic-19 --solver sarsop --iterations 9 -o OUT.h5",
+    "solvers, guided": f"solve windy-medium {GAMMA} --iterations 5 -o OUT.h5",
+    "solvers, sarsop": f"solve isotropic-19 --solver sarsop {GAMMA} --iterations 9 -o OUT.h5",
     "solvers, file": "solve POMDPS/2dsearch_53x53.pomdp --iterations 2 -o OUT.h5",
-    "controller": "solve windy-low --no-opening --iterations 4 -o OUT.h5",
+    "controller": f"solve windy-low --no-opening {GAMMA} --iterations 4 -o OUT.h5",
 }
 # Each prints its own seconds.
 SCRIPTS = {"environment, single": "single()", "environment, batch": "batched(64)"}

@@ -9,13 +9,12 @@ use anyhow::Result;
 use ndarray::{Array, ArrayD, Dimension};
 use plumetrace_base::monitor::Monitor;
 use plumetrace_io::formats::map::{self, MapLayout};
-use plumetrace_plume::likelihood::DetectionMap;
+use plumetrace_plume::likelihood::{DetectionMap, MapRequest};
 use plumetrace_stages::model::ModelName;
 
 use super::{call::opaque_debug, tables::Tables};
 
-/// The map, fitted or not, for a history.
-type MapMaker<'a> = Box<dyn Fn(bool, usize) -> Result<DetectionMap> + Sync + 'a>;
+type MapMaker<'a> = Box<dyn Fn(MapRequest) -> Result<DetectionMap> + Sync + 'a>;
 
 /// A model: the name of a built-in problem, a file, [`Tables`], or a plain map of probabilities,
 /// for which the stage's settings give `axes` and `source_cell`.
@@ -83,11 +82,11 @@ impl ModelSource {
     ) -> Option<MapMaker<'a>> {
         match &self.0 {
             Source::Named(_) => None,
-            Source::Tables(held) => Some(Box::new(|fitted, history| {
-                DetectionMap::of_tables(&held.tables, history, fitted)
-            })),
-            Source::Map(values) => Some(Box::new(move |fitted, _| {
-                map::from_array("<map>", values.view(), &layout, fitted, monitor)
+            Source::Tables(held) => {
+                Some(Box::new(|request| DetectionMap::of_tables(&held.tables, request, monitor)))
+            }
+            Source::Map(values) => Some(Box::new(move |request| {
+                map::from_array("<map>", values.view(), &layout, request.fitted, monitor)
             })),
         }
     }

@@ -72,7 +72,7 @@ impl Trials {
 
     /// The table of the file, with columns such as `time` and `found`.
     pub fn data_frame(&self) -> Result<DataFrame, Error> {
-        public(|| trials::to_frame(&self.trials.rows, self.trials.conditions.axes))
+        public(|| trials::to_frame(&self.trials.rows, self.trials.conditions))
     }
 
     /// The episodes that were recorded whole.

@@ -3,7 +3,7 @@
 use std::{fs::File, io::Read, path::Path};
 
 use anyhow::{Context, Result};
-use plumetrace_base::{monitor::Monitor, settings::Spelling};
+use plumetrace_base::{monitor::Monitor, settings::Spelling, usage::quoted};
 use plumetrace_io::{
     arrays::{Array, Entry, list_npz, pattern},
     dumps::{DumpLayout, known_patterns, position_candidates},
@@ -12,7 +12,7 @@ use plumetrace_io::{
 };
 
 use super::{
-    description::{Description, quoted},
+    description::Description,
     movies::{THRESHOLD_FLAGS, placed},
     particles,
 };

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use plumetrace_base::usage::quoted;
 use plumetrace_io::arrays::Entry;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -48,14 +49,5 @@ impl Description {
             format!("plumetrace {verb} {} {}", quoted(&name), flags.trim()).trim_end().to_owned(),
         );
         self
-    }
-}
-
-/// One word for a POSIX shell.
-pub(super) fn quoted(word: &str) -> String {
-    if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-,+=:@".contains(c)) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
     }
 }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use plumetrace_base::{
     geometry::{AXIS_NAMES, Cell, Move, Shape},
     monitor::Monitor,
+    usage::quoted,
 };
 use plumetrace_io::formats::{self, movie::MovieLayout};
 use plumetrace_plume::{
@@ -14,11 +15,12 @@ use plumetrace_plume::{
 };
 use plumetrace_report::MeanImage;
 
-use super::{
-    cell_statistics::CellStatistics,
-    description::{Description, quoted},
-};
+use super::{cell_statistics::CellStatistics, description::Description};
 
+/// A search is about as long as the window, and an interval needs a movie of many searches.
+const FRAMES_PER_CELL: usize = 16;
+/// Along the longest axis. A short movie is no reason for fewer.
+const FEWEST_CELLS: usize = 30;
 pub(super) const THRESHOLD_FLAGS: &str = "--relative-threshold 1 -o tables.h5";
 /// The fifth percentile of Gaussian noise lies this many deviations below its mean.
 const FIFTH_PERCENTILE: f64 = 1.645;
@@ -79,8 +81,10 @@ pub(super) fn suggest(
     let (Some(source), Some(Some(wind))) = (source, wind) else {
         return Ok(description.note("The mean image shows no plume with a clear direction."));
     };
-    let (bin, wind_axis) =
-        (bin_at(movie.shape(), source), Direction::along(wind.axis(), wind.is_forward()));
+    let (bin, wind_axis) = (
+        bin_at(movie.shape(), source, movie.frames()),
+        Direction::along(wind.axis(), wind.is_forward()),
+    );
     let mut pixel = vec![0; axes.named.len()];
     axes.named.iter().zip(source.indices()).for_each(|(&axis, index)| pixel[axis] = index);
     let suggested = MovieLayout {
@@ -108,10 +112,12 @@ pub(super) fn suggest(
 }
 
 /// An odd bin, so that the source is at its cell's centre, and one that fits around the source.
-fn bin_at(shape: Shape, source: Cell) -> usize {
+fn bin_at(shape: Shape, source: Cell, frames: usize) -> usize {
     let (low, high) = (shape.indices(source), shape.indices(shape.opposite(source)));
     let room = low.iter().chain(&*high).min().copied().unwrap_or(0);
-    (bin_for_solving(shape).unwrap_or(1) | 1).min(2 * room + 1)
+    let cells = (frames / FRAMES_PER_CELL).max(FEWEST_CELLS);
+    let for_intervals = (shape.iter().max().unwrap_or(&1) / cells).saturating_sub(1);
+    (bin_for_solving(shape).unwrap_or(1).max(for_intervals) | 1).min(2 * room + 1)
 }
 
 /// A threshold clear of the noise in the mean of that many `pixels`, if there is a background.

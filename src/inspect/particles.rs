@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
-use plumetrace_base::monitor::Monitor;
+use plumetrace_base::{monitor::Monitor, usage::quoted};
 use plumetrace_io::dumps::{DumpLayout, Dumps, list_files};
 use plumetrace_plume::movie::{Spacing, gridding::Extent};
 
-use super::description::{Description, quoted};
+use super::description::Description;
 
 /// The suggested window has this many cells each way, with the source in the middle one.
 const CELLS: usize = 33;

@@ -38,11 +38,13 @@ pub(super) struct Member {
 }
 
 impl Member {
-    /// A prefix of its own comes before `guard`, and that before the policy's default.
+    /// A prefix of its own comes before `guard`, and that before the default: every policy that
+    /// keeps a belief is guarded.
     pub fn new(written: &str, guard: Option<bool>, solve: &SolveSettings) -> Self {
         let name = PolicyName::from(written);
         let is_heuristic = matches!(name.source, PolicySource::Heuristic(_));
-        let guarded = name.guard.or(guard).unwrap_or(!is_heuristic);
+        let guarded =
+            name.guard.or(guard).unwrap_or(Heuristic::keeps_belief(&name.source.to_string()));
         let (name, only_opening) = match name.source {
             PolicySource::OpeningOf(path) => (path.display().to_string(), true),
             source => (source.to_string(), false),

@@ -119,7 +119,7 @@ impl<'a> Problem<'a> {
     pub fn max_time(&self) -> usize {
         match &self.origin {
             Origin::Given { plume, .. } => plume.max_time(),
-            Origin::Measured { .. } => model::MAX_TIME_ON_A_MAP,
+            Origin::Measured { .. } => model::max_time_in(self.shape),
         }
     }
 

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use plumetrace_base::{ensure_usage, monitor::Monitor, usage::suggestion};
-use plumetrace_plume::movie::ensure_same_cells;
+use plumetrace_plume::{likelihood::RESAMPLES, movie::ensure_same_cells};
 use plumetrace_report::SearchEntry;
 use plumetrace_search::{
     episodes::MAX_TEAM,
@@ -73,7 +73,8 @@ impl Searches<'_> {
             world: None,
             ..search.settings.clone()
         };
-        let job = SearchJob { model, world, team: Vec::new(), settings };
+        let job =
+            SearchJob { model, world, team: Vec::new(), resampled_teams: Vec::new(), settings };
         self.ensure_possible(search, &job)?;
         if has_new_task && job.can_be_loaded_now() {
             stepper(&job.located(), Inputs::default(), &Monitor::silent())?;
@@ -81,18 +82,20 @@ impl Searches<'_> {
         let mut entry = request.entry.clone();
         let mut jobs = vec![job; search.solver_seeds];
         for (later, job) in (0..).zip(&mut jobs) {
-            for member in &search.team {
-                let policy = match &member.solve {
-                    None => self.given_policy(member)?,
-                    Some(solve) => {
-                        let file = self.plan_solve(request, member, solve, later)?;
-                        entry.solution.get_or_insert_with(|| file.in_results());
-                        NameOrFile::File(file)
-                    }
-                };
-                let Member { guarded, only_opening, .. } = *member;
-                job.team.push(Searcher { policy, guarded, only_opening });
-            }
+            job.team = self.team(request, later, None)?;
+        }
+        let solved =
+            jobs[0].team.iter().zip(&search.team).find(|(_, member)| member.solve.is_some());
+        entry.solution =
+            solved.and_then(|(searcher, _)| searcher.policy.file()).map(Input::in_results);
+        // With one solve, only solving again shows what another recording and seed would give.
+        if entry.solution.is_some()
+            && jobs.len() == 1
+            && search.is_in_movie()
+            && self.problems[search.trained_on].movie().is_some()
+        {
+            let team = |resample: usize| self.team(request, resample as u64 + 1, Some(resample));
+            jobs[0].resampled_teams = (0..RESAMPLES).map(team).collect::<Result<_>>()?;
         }
         let traced = search.settings.traces.is_some();
         let parts = shards.saturating_mul(NonZeroUsize::try_from(jobs.len())?);
@@ -107,22 +110,41 @@ impl Searches<'_> {
         Ok(Planned { is_plain: search.is_plain(), label: label.to_owned(), jobs, trials, entry })
     }
 
-    /// The member's policy, from a seed that is this much `later` than that of `solve`.
+    /// Its policies are solved from a seed that is this much `later` than their own.
+    fn team(
+        &mut self,
+        request: &Request,
+        later: u64,
+        resample: Option<usize>,
+    ) -> Result<Vec<Searcher>> {
+        let searcher = |member: &Member| {
+            let policy = match &member.solve {
+                None => self.given_policy(member)?,
+                Some(solve) => {
+                    NameOrFile::File(self.plan_solve(request, member, solve, (later, resample))?)
+                }
+            };
+            Ok(Searcher { policy, guarded: member.guarded, only_opening: member.only_opening })
+        };
+        request.search.team.iter().map(searcher).collect()
+    }
+
     fn plan_solve(
         &mut self,
         request: &Request,
         member: &Member,
         solve: &SolveSettings,
-        later: u64,
+        (later, resample): (u64, Option<usize>),
     ) -> Result<Input> {
         let (believed, seed) = (request.search.as_believed(), solve.seed.wrapping_add(later));
         let resume = solve.resume.as_ref().map(|path| Input::user(&self.home.join(path)));
-        let job = Solve {
+        let mut job = Solve {
             model: model_of(&believed, self.problems, self.plan)?,
             resume: resume.transpose()?,
             settings: SolveSettings { resume: None, seed, ..solve.clone() },
             cells: self.problems[believed.trained_on].cells(),
         };
+        job.model.settings.resample = resample;
         job.located().validate().context("[solve]")?;
         let SearchSettings { model, flow_time, .. } = &believed.settings;
         let known = SearchEntry {
@@ -131,7 +153,9 @@ impl Searches<'_> {
             flow_time: *flow_time,
             ..request.entry.of_solve()
         };
-        let seed = (later > 0).then(|| format!("seed {seed}"));
+        let seed = resample
+            .map(|resample| format!("resample {}", resample + 1))
+            .or((later > 0).then(|| format!("seed {seed}")));
         let label = labelled([self.label(&believed, &known.label()), seed.unwrap_or_default()]);
         Ok(self.plan.add(&label, job)?.join(Solve::FILE))
     }

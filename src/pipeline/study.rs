@@ -167,9 +167,7 @@ impl Study {
             settings["simulate"] = serde_json::to_value(self.resolve([simulate])?)?;
         }
         let has_movies = self.simulate.is_some() || self.dumps.len() + self.movie.len() > 0;
-        if has_movies {
-            settings["likelihood"]["blocks"] = self.likelihood.stage.settings()?.blocks.into();
-        } else {
+        if !has_movies {
             settings["likelihood"].take();
         }
         if has_movies || !self.model.is_empty() {

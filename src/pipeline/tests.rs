@@ -22,11 +22,12 @@ const STUDIES: [&str; 7] = [
 ];
 
 /// A setting that is no switch and has no choices must take one of these pairs.
-const PAIRS: [[&str; 2]; 8] = [
+const PAIRS: [[&str; 2]; 9] = [
+    ["'xy'", "'yx'"],
+    ["[0, 1]", "[1, 0]"],
     ["2", "3"],
     ["1", "2"],
     ["0.25", "0.5"],
-    ["[0, 1]", "[1, 0]"],
     ["[0.25, 0]", "[0.5, 0]"],
     ["'edge'", "'anywhere'"],
     ["'isotropic-53'", "'isotropic:n=2,lambda=2,rate=1'"],
@@ -66,10 +67,12 @@ fn assert_swept(key: &str, pairs: &[[String; 2]], home: &Path) {
             let listed = searches(&format!("{study}\nsweeps.a.{key} = [{a}, {b}]"), home);
             let apart =
                 searches(&format!("{study}\nsweeps.a.{key} = {a}\nsweeps.b.{key} = {b}"), home);
+            // A pair that the setting reads as lists of values, or not at all, is not its kind.
             let [with_a, with_b] = [a, b].map(|value| {
-                searches(&format!("{study}\nsweeps.a.{key} = {value}"), home)
-                    .pop()
-                    .map(|(name, _)| name)
+                let mut found = searches(&format!("{study}\nsweeps.a.{key} = {value}"), home);
+                let both = format!("{study}\nsweeps.a.{key} = [{value}]");
+                let is_one_value = found == searches(&both, home);
+                found.pop().filter(|_| is_one_value).map(|(name, _)| name)
             });
             if with_a.is_none() || with_b.is_none() || with_a == with_b {
                 return false;
@@ -106,7 +109,7 @@ fn so_can_the_keys_that_make_a_team_and_its_model() {
     let home = home();
     for (key, pair) in [
         ("policy", ["'a/policy.h5'", "'b/policy.h5'"]),
-        ("team", ["['greedy', 'voting']", "['greedy', 'guarded:voting']"]),
+        ("team", ["['greedy', 'voting']", "['greedy', 'unguarded:voting']"]),
         ("guard", ["false", "true"]),
         ("no_guard", ["false", "true"]),
         ("environment", ["'movie'", "'model'"]),

@@ -26,7 +26,7 @@ impl Model {
     /// If the file cannot be read as tables of two axes.
     pub fn from_tables(path: impl AsRef<Path>) -> Result<Self, Error> {
         let load = |path: &Path| {
-            let map = map::load(path, &Default::default(), false, 0, &Monitor::silent())?;
+            let map = map::load(path, &Default::default(), Default::default(), &Monitor::silent())?;
             ensure!(
                 map.shape.axes() == 2,
                 "{} has {} cells, not a plane",

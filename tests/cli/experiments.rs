@@ -145,8 +145,9 @@ fn a_movie_of_three_axes_and_levels_is_searched_in_every_protocol() {
     ndarray_npy::write_npy(sandbox.path("movie.npy"), &movie).unwrap();
     let layout = "movie.npy --axes txyz --source-cell 0,1,1";
     sandbox.json(&format!("likelihood {layout} --levels 1,2,3 --history 2 -o tables.h5"));
-    let line =
-        format!("search tables.h5 --history 2 --policy qmdp --movie {layout} --episodes 300");
+    let line = format!(
+        "search tables.h5 --history 2 --policy qmdp --movie {layout} --frames 0: --episodes 300"
+    );
     assert_eq!(sandbox.json(&format!("{line} -o t.csv"))["mean_excess_time"], 0.0);
     assert_eq!(column(&sandbox, "t.csv", "first_hit"), column(&sandbox, "t.csv", "start_x"));
     for (start, distance) in [("edge", 4), ("distance:2", 2), ("cell:1,0,0", 3)] {

@@ -17,7 +17,7 @@ fn stored_results() -> Sandbox {
 fn the_first_results_give_their_report_and_repeat_their_search() {
     let sandbox = stored_results();
     sandbox.json("report .");
-    assert!(sandbox.read("report/arrival-times.csv").contains("solved,7,2,4.8,1.1,6,15"));
+    assert!(sandbox.read("report/arrival-times.csv").contains("solved,6.8,4.75,6,15"));
     for figure in ["flow", "concentration", "bounds", "trajectories", "convergence"] {
         assert!(sandbox.read(&format!("report/{figure}.csv")).lines().count() > 2, "{figure}");
     }

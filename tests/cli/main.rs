@@ -1,5 +1,6 @@
 //! End-to-end tests through the binary. They share one executable, because each takes long to link.
 
+mod defaults;
 mod experiments;
 mod explore;
 mod fingerprint;

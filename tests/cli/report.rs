@@ -83,9 +83,11 @@ fn listed(sandbox: &Sandbox, folder: &str) -> Vec<String> {
 #[test]
 fn the_table_agrees_with_the_search_command() {
     let sandbox = run(MODELS);
-    let alone = sandbox.json("search isotropic-19 --policy infotaxis --episodes 60 --max-time 300");
-    let row =
-        column(&sandbox, "comparison.csv", "policy").iter().position(|name| name == "infotaxis");
+    let alone =
+        sandbox.json("search isotropic-19 --policy infotaxis --guard --episodes 60 --max-time 300");
+    let row = column(&sandbox, "comparison.csv", "policy")
+        .iter()
+        .position(|name| name == "infotaxis (guarded)");
     for key in ["mean_time", "mean_time_capped"] {
         let [mean, stderr] = [key, &format!("{key}_stderr")].map(|key| number(&alone[key]));
         let printed: f64 = column(&sandbox, "comparison.csv", key)[row.unwrap()].parse().unwrap();
@@ -134,7 +136,7 @@ fn bad_styles_and_folders_are_named() {
 #[test]
 fn a_policy_that_gives_up_ranks_last_and_is_marked() {
     let sandbox = run(r#"model = { name = "isotropic-19" }
-           search = { policy = ["cast-and-surge", "infotaxis"], episodes = 300, max_time = 90 }"#);
+           search = { policy = ["cast-and-surge", "infotaxis"], guard = false, episodes = 300, max_time = 90 }"#);
     let values = |name| column(&sandbox, "arrival-times.csv", name);
     let numbers =
         |name| values(name).iter().map(|text| text.parse().unwrap()).collect::<Vec<f64>>();

@@ -14,7 +14,8 @@ fn corridor(hit: impl Fn(usize, usize) -> bool) -> Sandbox {
     sandbox
 }
 
-const IN_CORRIDOR: &str = "search tables.h5 --movie movie.npy --axes txy --source-cell 0,0";
+const IN_CORRIDOR: &str =
+    "search tables.h5 --movie movie.npy --axes txy --source-cell 0,0 --frames 0:";
 
 #[test]
 fn every_heuristic_goes_straight_to_a_source_that_it_is_sure_of() {

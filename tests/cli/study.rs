@@ -80,7 +80,7 @@ fn a_study_gives_what_the_stages_give_by_hand_on_held_out_frames() {
         "likelihood {layout} --threshold 1 --symmetry mirror --frames :150 -o t.h5"
     ));
     let by_hand = sandbox.json(&format!(
-        "search t.h5 --policy infotaxis --episodes 60 --max-time 60 --movie {layout} --frames 150:"
+        "search t.h5 --policy infotaxis --guard --episodes 60 --max-time 60 --movie {layout} --frames 150:"
     ));
     let in_study = summary_of(&sandbox, "out", &searches(&sandbox, "out")[1]["trials"]);
     assert_eq!(in_study["mean_time"], by_hand["mean_time"]);
@@ -94,10 +94,10 @@ fn only_what_a_change_affects_is_run_again() {
     let jobs_run = |flags: &str| sandbox.json(&format!("{RUN} {flags}"))["jobs_run"].clone();
     assert_eq!(jobs_run("--dry-run"), 0);
     assert!(!sandbox.path("out").exists());
-    assert_eq!(jobs_run(""), 7);
+    assert_eq!(jobs_run(""), 12);
     assert_eq!(
         sandbox.json(RUN),
-        json!({"jobs_run": 0, "jobs_cached": 7, "report": "out/report/index.html"})
+        json!({"jobs_run": 0, "jobs_cached": 12, "report": "out/report/index.html"})
     );
     assert_eq!(jobs_run("--set report.title=Other"), 1);
     assert_eq!(
@@ -125,13 +125,15 @@ fn sweeps_share_tables_and_solve_each_distinct_model_once() {
     );
     let models =
         ["", ", c 0.5, history 1", ", history 1", ", α 0.5, history 1", ", α 0.8, history 1"];
-    assert_eq!(
-        labels_to_run(&sandbox, "", "solve"),
-        models.map(|model| format!("threshold 1, solved{model}"))
-    );
+    let solves = |flags| {
+        let mut labels = labels_to_run(&sandbox, flags, "solve");
+        labels.retain(|label| !label.contains("resample"));
+        labels
+    };
+    assert_eq!(solves(""), models.map(|model| format!("threshold 1, solved{model}")));
     sandbox.json(RUN);
     assert_eq!(searches(&sandbox, "out").len(), 2 * 2 * 2 + 2 * 2);
-    let more = labels_to_run(&sandbox, "--set likelihood.threshold=[1,0.5]", "solve");
+    let more = solves("--set likelihood.threshold=[1,0.5]");
     assert!(more.len() == 5 && more.iter().all(|label| label.starts_with("threshold 0.5")));
 }
 
@@ -175,11 +177,11 @@ fn runs_into_one_folder_share_the_work_and_survive_a_kill() {
     let mut killed = start();
     // The third job has begun once its line is out.
     let progress = std::io::BufRead::lines(std::io::BufReader::new(killed.stderr.take().unwrap()));
-    assert!(progress.map_while(Result::ok).any(|line| line.starts_with("[3/7]")));
+    assert!(progress.map_while(Result::ok).any(|line| line.starts_with("[3/12]")));
     killed.kill().unwrap();
     killed.wait().unwrap();
     let left = sandbox.json(&format!("{RUN} --dry-run"))["jobs_to_run"].as_u64().unwrap();
-    assert!(left <= 5);
+    assert!(left <= 10);
     let ran = [start(), start()].map(|run| {
         let summary: Value =
             serde_json::from_slice(&run.wait_with_output().unwrap().stdout).unwrap();

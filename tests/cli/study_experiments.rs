@@ -43,7 +43,7 @@ fn stored(path: &Value) -> String {
 
 fn assert_as_by_hand(sandbox: &Sandbox, search: &Value, arguments: &str) {
     let by_hand = sandbox.json(&format!("search {arguments} --episodes 40 --max-time 40"));
-    for key in ["steps", "mean_time_capped_stderr", "guard_share"] {
+    for key in ["steps", "mean_time_capped", "guard_share"] {
         assert_eq!(search["summary"][key], by_hand[key], "{key} of {arguments}");
     }
 }
@@ -53,9 +53,9 @@ fn guards_teams_protocols_and_worlds_are_those_of_the_command() {
     let (sandbox, model) = (Sandbox::new(), "isotropic:n=1,lambda=2,rate=2");
     let study = format!(
         "[model]\nname = '{model}'\n{SHORT}
-         policy = ['greedy', 'guarded:greedy', 'unguarded:solved']
+         policy = ['unguarded:greedy', 'greedy', 'unguarded:solved']
          [sweeps.a]\npolicy = 'greedy'\nguard = [false, true]
-         [sweeps.b]\nteam = [['blend:0.5', 'infotaxis'], ['greedy', 'guarded:greedy']]
+         [sweeps.b]\nteam = [['blend:0.5', 'infotaxis'], ['unguarded:greedy', 'greedy']]
          [sweeps.c]\npolicy = 'solved'\nstart = 'distance:4'\nprior = 'starts'\nsource_radius = 1
          miss = [0, 0.2]
          [sweeps.d]\npolicy = 'p-over-d'\nworld = 'isotropic:n=1,lambda=2,rate=1'\ntraces = 3"
@@ -70,11 +70,11 @@ fn guards_teams_protocols_and_worlds_are_those_of_the_command() {
         "--policy greedy",
         "--policy greedy --guard",
         "--policy plain.h5 --no-guard",
-        "--team blend:0.5,infotaxis",
+        "--team blend:0.5,infotaxis --guard",
         "--team greedy,guarded:greedy",
         &format!("--policy near.h5 {protocol}"),
         &format!("--policy noisy.h5 {protocol} --miss 0.2"),
-        "--policy p-over-d --world isotropic:n=1,lambda=2,rate=1",
+        "--policy p-over-d --guard --world isotropic:n=1,lambda=2,rate=1",
     ];
     assert_eq!(searches.len(), by_hand.len(), "the first sweep repeats two searches");
     for (search, flags) in searches.iter().zip(by_hand) {
@@ -166,7 +166,7 @@ fn levels_and_histories_work_in_one_to_three_dimensions() {
         let searches = &problems[0]["searches"];
         let solved = format!("{} --aware", stored(&searches[2]["solution"]));
         for (index, policy) in ["infotaxis", "infotaxis --history 2", &solved].iter().enumerate() {
-            let flags = format!("t.h5 --policy {policy} --movie {movie} --frames 100:");
+            let flags = format!("t.h5 --policy {policy} --guard --movie {movie} --frames 100:");
             assert_as_by_hand(&sandbox, &searches[index], &flags);
         }
     }
@@ -182,7 +182,7 @@ fn a_simulated_box_is_gridded_and_searched() {
     let [tables, movie] = [&problems[0]["tables"], &problems[0]["movie"]["path"]].map(stored);
     let hit = hdf5::File::open(sandbox.path(&tables)).unwrap().dataset("hit").unwrap();
     assert_eq!(hit.shape(), [7, 5, 5]);
-    let by_hand = format!("{tables} --policy infotaxis --movie {movie} --frames 20:");
+    let by_hand = format!("{tables} --policy infotaxis --guard --movie {movie} --frames 20:");
     assert_as_by_hand(&sandbox, &problems[0]["searches"][0], &by_hand);
 }
 
@@ -218,7 +218,7 @@ fn a_camera_movie_and_a_turned_map_give_what_the_upright_ones_give() {
     let hits = hits.dataset("hit").unwrap().read_2d::<f64>().unwrap();
     let counted = (0..100).filter(|&frame| upright[[frame, 5, 2]] > 0.0).count();
     assert!((hits[[5, 2]] - counted as f64 / 100.0).abs() < 1e-6);
-    let map = "lab/map.npy --axes xy --source-cell 8,2 --wind-axis -x --policy infotaxis";
+    let map = "lab/map.npy --axes xy --source-cell 8,2 --wind-axis -x --policy infotaxis --guard";
     assert_as_by_hand(&sandbox, &problems[1]["searches"][0], map);
     let page = sandbox.read("out/report/index.html");
     assert!(page.contains("fan on") && page.contains("(s)"));
@@ -263,7 +263,7 @@ fn each_solver_seed_runs_its_own_share_of_the_episodes() {
     });
     assert_eq!(searches[0]["summary"]["steps"], steps[0] + steps[1]);
     assert_eq!([0, 1].map(|index| &searches[index]["solver_seeds"]), [&json!(2), &Value::Null]);
-    assert_as_by_hand(&sandbox, &searches[1], &format!("{model} --policy greedy"));
+    assert_as_by_hand(&sandbox, &searches[1], &format!("{model} --policy greedy --guard"));
     assert!(sandbox.read("out/report/index.html").contains("scatter between solves"));
     sandbox.fails(&format!("{RUN} --set search.solver_seeds=21"), 2, &["solver_seeds"]);
 }
@@ -280,11 +280,11 @@ fn further_levels_keep_the_threshold_and_so_the_starts() {
     let searches = run(&sandbox, &study).remove(0)["searches"].take();
     let movie = "plume.npy --axes txy --source-cell 2,2";
     sandbox.json(&format!("likelihood {movie} --levels 8,16 --frames :100 -o t.h5"));
-    let by_hand = format!("t.h5 --policy infotaxis --movie {movie} --frames 100:");
+    let by_hand = format!("t.h5 --policy infotaxis --guard --movie {movie} --frames 100:");
     assert_as_by_hand(&sandbox, &searches[1], &by_hand);
     let table = sandbox.read("out/report/effect-of-model.csv");
     let row: Vec<&str> = table.lines().nth(1).unwrap().split(',').collect();
-    assert_eq!(row[..3], ["3 levels", "plain", "infotaxis"]);
+    assert_eq!(row[..3], ["3 levels", "plain", "infotaxis (guarded)"]);
     let [plain, graded] =
         [0, 1].map(|index| number(&searches[index]["summary"]["mean_time_capped"]));
     let printed: f64 = row[6].parse().unwrap();

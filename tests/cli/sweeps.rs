@@ -66,7 +66,7 @@ fn each_sweep_has_its_own_solver_settings_and_episodes() {
     assert_eq!(labels("solve"), solves);
     assert_eq!(
         labels("search"),
-        [solves[0], "greedy, episodes 40", solves[1], "greedy, episodes 90"]
+        [solves[0], "greedy, guarded, episodes 40", solves[1], "greedy, guarded, episodes 90"]
     );
     sandbox.json(RUN);
     // The fewer episodes are the first of the more, so they are listed but not compared.
@@ -75,7 +75,7 @@ fn each_sweep_has_its_own_solver_settings_and_episodes() {
     assert_eq!(
         compared,
         [
-            ["greedy", "90"],
+            ["greedy (guarded)", "90"],
             ["solved (solve iterations 1)", "40"],
             ["solved (solve iterations 3)", "40"]
         ]

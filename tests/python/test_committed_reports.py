@@ -38,6 +38,8 @@ OPTIONAL = {
     "margins.csv": {"published_margin_percent"},
     "steps-to-cover.csv": {"worst_over_median"},
 }
+# A report has this figure only if one of its first two policies ever fails.
+WITH_FAILURES = {"margin-against-cap.svg", "margin-against-cap.csv", "margin-against-cap.pdf"}
 
 
 def shrunk(node: Any, path: str = "") -> Iterator[str]:
@@ -55,7 +57,9 @@ def shrunk(node: Any, path: str = "") -> Iterator[str]:
 def contents(report: Path) -> dict[str, set[str]]:
     """The columns of each file. Those of errors are left out, since few episodes may have none."""
     files = {}
-    for name in {file.name for file in report.iterdir()} - {"plumetrace-files.json"}:
+    for name in (
+        {file.name for file in report.iterdir()} - {"plumetrace-files.json"} - WITH_FAILURES
+    ):
         head = (report / name).read_text().partition("\n")[0] if name.endswith(".csv") else ""
         files[name] = {re.sub("_(stderr|low|high)$", "", key) for key in head.split(",")}
         files[name] -= OPTIONAL.get(name, set())

@@ -34,3 +34,12 @@ pub fn suggestion<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -
         .map(|(_, name)| format!("; did you mean `{name}`?"))
         .unwrap_or_default()
 }
+
+/// One word for a POSIX shell.
+pub fn quoted(word: &str) -> String {
+    if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-,+=:@".contains(c)) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}

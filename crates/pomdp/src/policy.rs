@@ -69,11 +69,14 @@ pub struct SolveSummary {
     pub iterations: usize,
     pub backups: usize,
     pub discount: f64,
+    /// A solve repeats exactly only with the same ones.
+    #[serde(default)]
+    pub instructions: Option<String>,
     #[serde(flatten)]
     pub estimate: Option<Estimate>,
 }
 
-/// The capped mean time of a guarded network in its own model.
+/// The capped mean time of a guarded policy in its own model, from the protocol's starts.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Estimate {
     pub simulated_mean_time: f64,

@@ -11,6 +11,8 @@ use plumetrace_search::{
     policies::{Agent, Heuristic, Rule},
 };
 
+use crate::policy::Estimate;
+
 /// The heuristic is tried in this many episodes over the cells of the arena, but from 8 to 256.
 const PILOT_WORK: usize = 4_000_000;
 
@@ -28,10 +30,23 @@ impl<'a> PolicySimulator<'a> {
 
     /// The arrival times of a guarded policy. A failure counts as T_max.
     pub fn times(&self, rule: Rule, episodes: usize) -> Result<Array1<f64>> {
+        self.times_for("selection", rule, episodes)
+    }
+
+    /// Its mean time, in other episodes than those of [`times`](Self::times).
+    pub fn estimate(&self, rule: Rule, episodes: usize) -> Result<Estimate> {
+        let times = self.times_for("estimate", rule, episodes)?;
+        Ok(Estimate {
+            simulated_mean_time: times.sum() / episodes as f64,
+            simulated_mean_time_stderr: times.std(1.0) / (episodes as f64).sqrt(),
+            simulated_episodes: episodes,
+        })
+    }
+
+    fn times_for(&self, purpose: &'static str, rule: Rule, episodes: usize) -> Result<Array1<f64>> {
         let Self { model, ref world, seed, monitor } = *self;
         let max_time = model.max_time;
-        let environment =
-            Environment { model, world, walls: false, max_time, seed, purpose: "selection" };
+        let environment = Environment { model, world, walls: false, max_time, seed, purpose };
         let searcher = [Agent { rule, guarded: true }];
         let trials = Runner::new(environment, &searcher)?.trials(0..episodes, monitor)?;
         Ok(trials.iter().map(|trial| trial.time as f64).collect())

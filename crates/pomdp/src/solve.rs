@@ -5,7 +5,8 @@ use std::{sync::Arc, time::Instant};
 use anyhow::{Context, Result, bail, ensure};
 use plumetrace_base::{
     monitor::Monitor,
-    settings::names::{BIN, DISCOUNT, HISTORY, MEMORY, PRIOR, SOLVER, SOURCE_PIXEL},
+    settings::names::{BIN, DISCOUNT, HISTORY, MEMORY, SOLVER, SOURCE_PIXEL},
+    simd::instruction_set,
 };
 use plumetrace_search::{
     model::{Model, Prior, Protocol, Start},
@@ -28,6 +29,10 @@ const SOLVING_SHARE: f64 = 0.85;
 /// The same for a network, whose time is then simulated for as many moves as this share of its samples.
 const TRAINING_SHARE: f64 = 0.97;
 const SIMULATED_SHARE: f64 = 0.04;
+/// For each simulation under starts that the prior does not describe. A backup costs about ten steps.
+const SIMULATED_STEPS_PER_BACKUP: usize = 1;
+const FEWEST_EPISODES: usize = 64;
+const MOST_EPISODES: usize = 20_000;
 /// The upper bound's multiplications for each state of each backup: about a twentieth of the time.
 const WORK_PER_BACKED_UP_STATE: usize = 6;
 
@@ -64,7 +69,13 @@ pub fn solve_pomdp(
     let problem = TabularProblem::new(pomdp);
     let mut bounds = Bounds::new(&problem, problem.pessimistic_vectors(), warm_start, budget);
     let finish = run.improve(&mut bounds, |_, _| ())?;
-    Ok(conclude(&run, finish, Policy { vectors: bounds.policy(), ..Policy::default() }, origin))
+    Ok(conclude(
+        &run,
+        finish,
+        Policy { vectors: bounds.policy(), ..Policy::default() },
+        origin,
+        None,
+    ))
 }
 
 pub fn solve_search(
@@ -79,7 +90,6 @@ pub fn solve_search(
     let mut problem = SearchProblem::new(model, discount, 1);
     let budget = Budget::new(problem.sizes(), params.megabytes, &how_to_shrink(model))?;
     problem.symmetries = model.symmetries();
-    warn_of_prior(&model.protocol, monitor);
     let origin = Origin::of_search(model, discount);
     let on_lattice = |old: &Policy| {
         let exact = old.on_lattice(model)?.0.into_iter();
@@ -108,12 +118,22 @@ pub fn solve_search(
     let Kept { exact, rounded, .. } =
         if has_time { kept.select(&problem, &opening, params.seed, monitor)? } else { kept };
     let frame = Some(SearchFrame::of(model, problem.symmetries));
-    Ok(conclude(
-        &run,
-        finish,
-        Policy { vectors: exact, rounded, opening, frame, ..Policy::default() },
-        origin,
-    ))
+    let mut policy = Policy {
+        vectors: exact,
+        rounded,
+        opening,
+        frame,
+        origin: Some(origin.clone()),
+        ..Policy::default()
+    };
+    let mut estimate = None;
+    if !starts_follow_prior(&model.protocol) {
+        let steps = SIMULATED_STEPS_PER_BACKUP * finish.backups;
+        estimate = monitor.optional(|monitor| {
+            choose_on_real_starts(&mut policy, model, (params.seed, steps), monitor)
+        })?;
+    }
+    Ok(conclude(&run, finish, policy, origin, estimate))
 }
 
 fn tighten_upper_bound(bounds: &mut Bounds<SearchProblem>, run: &Run) {
@@ -153,12 +173,7 @@ pub fn train_network(
     let episodes = (SIMULATED_SHARE * samples as f64 / mean_time).min(1e5) as usize;
     let simulate = |monitor: &Monitor| {
         let rule = Rule::Solved(Arc::new(Lookahead::new(network.clone(), 1, model)?));
-        let times = PolicySimulator::new(model, params.seed, monitor)?.times(rule, episodes)?;
-        Ok(Estimate {
-            simulated_mean_time: times.sum() / episodes as f64,
-            simulated_mean_time_stderr: times.std(1.0) / (episodes as f64).sqrt(),
-            simulated_episodes: episodes,
-        })
+        PolicySimulator::new(model, params.seed, monitor)?.estimate(rule, episodes)
     };
     let estimate = if episodes < 8 { None } else { monitor.optional(simulate)? };
     let summary = SolveSummary {
@@ -171,6 +186,7 @@ pub fn train_network(
         iterations,
         backups: samples,
         discount: origin.discount,
+        instructions: Some(instruction_set().into()),
         estimate,
     };
     Ok(Policy {
@@ -196,14 +212,33 @@ fn how_to_shrink(model: &Model) -> String {
     if history > 1 { format!("{cells}, or use less {HISTORY}") } else { cells }
 }
 
-fn warn_of_prior(Protocol { start, prior, margin, .. }: &Protocol, monitor: &Monitor) {
-    let starts_anywhere = matches!(start, Start::Hit | Start::Anywhere) && *margin == 0;
-    if *prior == Prior::Uniform && !starts_anywhere {
-        monitor.warn(format!(
-            "the bounds are means over the searcher's uniform prior, and this protocol draws its \
-             starts otherwise; give {PRIOR} starts for bounds on what a search earns"
-        ));
+/// Otherwise the bounds, which are means over the prior, do not say what a search earns.
+fn starts_follow_prior(Protocol { start, prior, margin, .. }: &Protocol) -> bool {
+    *prior == Prior::Starts || matches!(start, Start::Hit | Start::Anywhere) && *margin == 0
+}
+
+/// Keeps the opening, which was planned for the prior, unless the vectors alone arrive sooner from
+/// the real starts. The time that it returns is from episodes that had no part in that choice.
+fn choose_on_real_starts(
+    policy: &mut Policy,
+    model: &Model,
+    (seed, steps): (u64, usize),
+    monitor: &Monitor,
+) -> Result<Estimate> {
+    let rule =
+        |policy: &Policy| policy.planner((model, 0), "the policy", monitor).map(Rule::Solved);
+    let simulator = PolicySimulator::new(model, seed, monitor)?;
+    let pilot = simulator.times(rule(policy)?, FEWEST_EPISODES)?.sum() / FEWEST_EPISODES as f64;
+    let episodes = ((steps as f64 / pilot.max(1.0)) as usize).clamp(FEWEST_EPISODES, MOST_EPISODES);
+    if !policy.opening.moves().is_empty() {
+        let without = Policy { opening: Arc::default(), ..policy.clone() };
+        if simulator.times(rule(&without)?, episodes)?.sum()
+            < simulator.times(rule(policy)?, episodes)?.sum()
+        {
+            *policy = without;
+        }
     }
+    simulator.estimate(rule(policy)?, episodes)
 }
 
 /// The vectors to go on from. They are lower bounds only if they were solved for this very problem.
@@ -247,6 +282,7 @@ fn conclude(
     Finish { reason, iterations, backups, history }: Finish,
     policy: Policy,
     origin: Origin,
+    estimate: Option<Estimate>,
 ) -> Policy {
     // A request to stop also cuts short what follows the last iteration.
     let reason = if run.stop.should_stop() { StopReason::Interrupted } else { reason };
@@ -267,7 +303,8 @@ fn conclude(
         iterations,
         backups,
         discount: origin.discount,
-        estimate: None,
+        instructions: Some(instruction_set().into()),
+        estimate,
     };
     Policy { origin: Some(origin), history, summary: Some(summary), ..policy }
 }

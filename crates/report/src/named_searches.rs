@@ -9,10 +9,11 @@ use anyhow::Result;
 use plumetrace_base::{ensure_usage, monitor::Monitor};
 use plumetrace_plume::likelihood::Tables;
 use plumetrace_search::{
-    episodes::{Failures, Trace, Trials},
+    episodes::{Trace, Trials},
     model::Family,
+    policies::Heuristic,
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     html,
@@ -38,8 +39,40 @@ pub struct NamedSearch<'a> {
 impl NamedSearch<'_> {
     /// It says nothing of the conditions, so that all the searches are rows of one table.
     fn search(&self) -> SearchEntry {
-        let guard = (self.settings["guard"] == true).then_some(true);
-        SearchEntry { policy: self.name.to_owned(), guard, ..SearchEntry::default() }
+        // An older file says only what was asked for.
+        let asked = [("guard", true), ("no_guard", false)]
+            .into_iter()
+            .find(|(key, _)| self.settings[key] == true);
+        let is_heuristic = self.settings["policy"].as_str().map(Heuristic::is_built_in_name);
+        let guard =
+            asked.map(|(_, guard)| guard).or(is_heuristic.map(|is_heuristic| !is_heuristic));
+        SearchEntry {
+            policy: self.name.to_owned(),
+            guard: self.trials.conditions.guarded.or(guard),
+            ..SearchEntry::default()
+        }
+    }
+
+    /// The settings that decide what a searcher observes. Equal starts show that the rest agree.
+    fn task(&self) -> Value {
+        let (model, protocol) = (&self.settings["model"], &self.settings["model"]["protocol"]);
+        let own = (!self.trials.conditions.in_movie).then(|| {
+            let world = file_name(&self.settings["world"]);
+            // Without a world of its own, a searcher is in its model, with the history that it has.
+            let history = [&self.settings["world_history"], &model["history"]]
+                .into_iter()
+                .find_map(Value::as_u64);
+            let history =
+                history.unwrap_or((model["aware"] == true || !model["alpha"].is_null()).into());
+            json!([
+                world.is_none() && model["fitted"] == true,
+                world.or(self.model()),
+                history,
+                model["alpha"]
+            ])
+        });
+        let goal = [&protocol["source_radius"], &protocol["source_shift"], &protocol["margin"]];
+        json!([own, self.flow_time(), model["noise"], goal, self.settings["walls"]])
     }
 
     fn flow_time(&self) -> Option<f64> {
@@ -131,8 +164,14 @@ fn with_study<T>(
         ..Problem::default()
     }];
     let problem = &manifest.problems[0];
+    let guards_differ = distinct(&problem.searches, |search| search.guard).len() > 1;
     let runs = problem.searches.iter().zip(named_searches).map(|(search, named_search)| Run {
-        name: style.label(named_search.name),
+        name: match search.guard.filter(|_| guards_differ) {
+            Some(true) => format!("{} (guarded)", style.label(named_search.name)),
+            Some(false) => format!("{} (unguarded)", style.label(named_search.name)),
+            None => style.label(named_search.name),
+        },
+        task: named_search.task(),
         conditions: listed([
             named_search.model().filter(|_| !one_model),
             Some(named_search.conditions()),
@@ -150,7 +189,7 @@ fn warn_of_unlike_searches(runs: &[Run], monitor: &Monitor) {
     let first = &runs[0];
     for run in &runs[1..] {
         let names = format!("`{}` and `{}`", first.name, run.name);
-        if run.time_minus(first, Failures::Counted).is_none() {
+        if !run.has_starts_of(first) {
             monitor.warn(format!(
                 "{names} did not have the same starts, so they have no paired difference: give \
                  them the same seed, world and protocol"
@@ -158,7 +197,7 @@ fn warn_of_unlike_searches(runs: &[Run], monitor: &Monitor) {
         }
         if run.summary.max_time != first.summary.max_time {
             monitor.warn(format!(
-                "{names} have different time limits, so their capped means differ in kind"
+                "{names} have different time limits, so no margin is stated between them"
             ));
         }
     }
@@ -168,7 +207,6 @@ fn warn_of_unlike_searches(runs: &[Run], monitor: &Monitor) {
 mod tests {
     use plumetrace_base::geometry::Offset;
     use plumetrace_search::episodes::{Conditions, Trial};
-    use serde_json::json;
 
     use super::*;
 
@@ -179,6 +217,49 @@ mod tests {
             Trial { episode, start, time, found: true, ..Trial::default() }
         };
         Trials { rows: (0..70).map(row).collect(), conditions: Conditions::in_model(99, 0.98, 2) }
+    }
+
+    #[test]
+    fn no_margin_is_stated_between_searches_on_other_terms() {
+        let (plain, walled) = (json!({ "walls": false }), json!({ "walls": true }));
+        let margins = |other: &Trials, settings: &Value| {
+            let mut first = trials(5, 2);
+            first.conditions.guarded = Some(false);
+            let searches = [("first", &first, &plain), ("second", other, settings)].map(
+                |(name, trials, settings)| NamedSearch { name, trials, traces: &[], settings },
+            );
+            arrival_times_html(&searches).unwrap()
+        };
+        let mut second = trials(5, 0);
+        second.conditions.guarded = Some(false);
+        assert!(margins(&second, &plain).contains("Capped margin"));
+        assert!(!margins(&second, &walled).contains("Capped margin"));
+        second.conditions.max_time += 1;
+        assert!(!margins(&second, &plain).contains("Capped margin"));
+        (second.conditions.max_time, second.conditions.guarded) = (99, Some(true));
+        let html = margins(&second, &plain);
+        assert!(!html.contains("Capped margin") && html.contains("second (guarded)"));
+    }
+
+    #[test]
+    fn searches_of_unequal_length_are_ranked_on_the_episodes_that_they_share() {
+        // The first episodes are easy, so the slower search has the lower mean of its own.
+        let (mut long, mut short) = (trials(5, 0), trials(5, 1));
+        long.rows[20..].iter_mut().for_each(|trial| trial.time += 30);
+        short.rows.truncate(20);
+        let searches = [("short", &short), ("long", &long)].map(|(name, trials)| NamedSearch {
+            name,
+            trials,
+            traces: &[],
+            settings: &Value::Null,
+        });
+        let html = arrival_times_html(&searches).unwrap();
+        assert!(
+            html.contains("long less each other")
+                && html.contains("−1.5 [")
+                && html.contains(">10.5<"),
+            "{html}"
+        );
     }
 
     #[test]

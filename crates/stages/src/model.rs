@@ -20,7 +20,7 @@ use plumetrace_io::{
     FileType,
     formats::map::{self, MapLayout},
 };
-use plumetrace_plume::likelihood::DetectionMap;
+use plumetrace_plume::likelihood::{DetectionMap, MapRequest};
 use plumetrace_search::model::{
     Family, MAX_HISTORY, Model, Noise, PUBLIC_PROBLEMS, Plume, Protocol,
 };
@@ -45,6 +45,9 @@ settings! {
         pub noise: Noise => heading("Sensor"),
         /// For a plain map. Commands fill this in, since `search` shares the flags with its movie.
         pub map: MapLayout => skip(),
+        /// One of the tables' resamples in place of the whole, for the interval of a search.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub resample: Option<usize> => skip(),
     }
 }
 
@@ -55,9 +58,8 @@ pub enum ModelName {
     File(PathBuf),
 }
 
-/// Tables or a map in memory, which stand in for a named file. It is told whether to use the fit,
-/// and the most history that is wanted.
-pub type HeldMap<'a> = &'a (dyn Fn(bool, usize) -> Result<DetectionMap> + Sync);
+/// Tables or a map in memory, which stand in for a named file.
+pub type HeldMap<'a> = &'a (dyn Fn(MapRequest) -> Result<DetectionMap> + Sync);
 
 pub struct LoadedModel {
     pub model: Model,
@@ -109,9 +111,10 @@ impl ModelSettings {
         monitor: &Monitor,
     ) -> Result<(Plume, Option<usize>)> {
         self.validate()?;
-        let name = &self.model;
+        let (name, request) =
+            (&self.model, MapRequest { history, fitted: self.fitted, resample: self.resample });
         let plume: Plume = match (held, name) {
-            (Some(held), _) => held(self.fitted, history)?.into(),
+            (Some(held), _) => held(request)?.into(),
             (None, ModelName::BuiltIn(name)) => {
                 ensure_usage!(!self.fitted, "{FITTED} needs tables or a map, not {name}");
                 name.parse::<Family>().map_err(UsageError)?.into()
@@ -121,9 +124,7 @@ impl ModelSettings {
                 PUBLIC_PROBLEMS.join(", "),
                 suggestion(&name.to_string(), PUBLIC_PROBLEMS)
             ),
-            (None, ModelName::File(path)) => {
-                map::load(path, &self.map, self.fitted, history, monitor)?.into()
-            }
+            (None, ModelName::File(path)) => map::load(path, &self.map, request, monitor)?.into(),
         };
         let Some(alpha) = self.alpha else { return Ok((plume, None)) };
         ensure_usage!(plume.levels() == 2, "{ALPHA} needs hits of 0 or 1, and {name} has more");

@@ -26,7 +26,6 @@ use plumetrace_pomdp::{
     Params, Policy, Pomdp, Resumed, SearchTask, SolveSummary, SolverKind, automatic_discount,
     solve_pomdp, solve_search, train_network,
 };
-use plumetrace_search::policies::DEFAULT_DISCOUNT;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -50,7 +49,7 @@ settings! {
         pub solver: SolverKind = SolverKind::Guided,
         /// Stop after this many seconds [default: 60, unless another goal is set]
         pub time: Option<f64> => value("S"),
-        /// Stop after this many iterations, which gives the same policy every time
+        /// Stop after this many iterations, which gives the same policy on any number of threads
         pub iterations: Option<usize> => value("N"),
         /// Stop when the bounds are this close [default: 0.00001]
         pub precision: Option<f64> => value("E"),
@@ -58,7 +57,7 @@ settings! {
         pub target_lower: Option<f64> => value("V").hyphens(),
         /// Keep the whole process within this many megabytes, and stop when they are full
         pub memory: usize = 2500 => value("MB"),
-        /// A number, or `auto` to minimise a search's mean time [default: the file's, or 0.98]
+        /// A number, or `auto` to minimise a search's mean time [default: auto, or that of a .pomdp file or of the resumed policy]
         pub discount: Option<Discount> => value("G"),
         /// Keep a large policy's vectors in single precision, and do not round them to a byte
         pub exact: bool,
@@ -126,15 +125,20 @@ fn solve_for(
     if let Some(output) = output {
         formats::policy::ensure_holds(output, model.contexts.count() * model.lattice.len())?;
     }
-    let discount = match settings.discount {
-        Some(Discount::Auto) => automatic_discount(&model, monitor)?,
-        _ => settings.given_discount().unwrap_or(DEFAULT_DISCOUNT),
+    let resumed = settings.resumed(inputs)?;
+    let origin = resumed
+        .as_ref()
+        .and_then(|old| old.policy.origin.as_ref().filter(|_| old.policy.network.is_none()));
+    let discount = match (settings.discount, origin) {
+        (Some(Discount::Given(discount)), _) => discount,
+        (None, Some(origin)) => origin.discount,
+        _ => automatic_discount(&model, monitor)?,
     };
     let may_round = !settings.exact && !is_for_appl;
     let opening = settings.opening_discount(discount).filter(|_| !is_for_appl);
     let task =
         SearchTask { model: &model, discount, shaping: settings.shaping, may_round, opening };
-    solve_search(task, params, settings.resumed(inputs)?, began, monitor)
+    solve_search(task, params, resumed, began, monitor)
 }
 
 /// The model, if it is a `.pomdp` file, with `discount` in place of its own.
@@ -206,7 +210,7 @@ impl SolveSettings {
 
     fn opening_discount(&self, discount: f64) -> Option<f64> {
         let horizon_ratio =
-            if self.discount == Some(Discount::Auto) { OPENING_HORIZON_RATIO } else { 1.0 };
+            if self.given_discount().is_none() { OPENING_HORIZON_RATIO } else { 1.0 };
         let has_one = self.solver == SolverKind::Guided && !self.no_opening;
         has_one.then_some(1.0 - (1.0 - discount) / horizon_ratio)
     }

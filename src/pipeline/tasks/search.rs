@@ -26,6 +26,8 @@ pub struct SearchJob {
     pub model: ModelInput,
     pub world: World,
     pub team: Vec<Searcher>,
+    /// The team under each resample of the tables, if its policies were solved for those too.
+    pub resampled_teams: Vec<Vec<Searcher>>,
     pub settings: SearchSettings,
 }
 
@@ -64,6 +66,8 @@ impl SearchJob {
             [single] => settings.policy = Some(named(single)),
             team => settings.team = team.iter().map(named).collect(),
         }
+        settings.resampled_teams =
+            self.resampled_teams.iter().map(|team| team.iter().map(named).collect()).collect();
         if let World::Model(world) = &self.world {
             settings.world = Some(world.located().model);
             settings.layout = as_shared_flags(&world.settings.map);
@@ -80,7 +84,8 @@ impl SearchJob {
             if let Some(tables) = thresholds_of {
                 let layout = MapLayout::default();
                 settings.threshold =
-                    map::load(tables.path(), &layout, false, 0, &Monitor::silent())?.thresholds;
+                    map::load(tables.path(), &layout, Default::default(), &Monitor::silent())?
+                        .thresholds;
             }
         }
         Ok(settings)
@@ -112,7 +117,12 @@ impl Task for SearchJob {
             }
         };
         inputs.extend(self.model.source.file());
-        inputs.extend(self.team.iter().filter_map(|searcher| searcher.policy.file()));
+        inputs.extend(
+            self.team
+                .iter()
+                .chain(self.resampled_teams.iter().flatten())
+                .filter_map(|searcher| searcher.policy.file()),
+        );
         inputs
     }
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 use plumetrace_base::monitor::Monitor;
 use plumetrace_io::formats;
 use plumetrace_plume::{
-    likelihood::{ConvergenceSettings, Params, convergence},
+    likelihood::{ConvergenceSettings, MapRequest, Params, convergence},
     movie::HitMovie,
 };
 use plumetrace_stages::likelihood;
@@ -88,7 +88,12 @@ impl Task for Converge {
     }
 
     fn run(&self, folder: &Path, monitor: &Monitor) -> Result<Value> {
-        let map = formats::map::load(self.tables.path(), &Default::default(), false, 1, monitor)?;
+        let map = formats::map::load(
+            self.tables.path(),
+            &Default::default(),
+            MapRequest { history: 1, ..Default::default() },
+            monitor,
+        )?;
         let (file, Parts { searched, .. }) = (&self.movie.movie, self.movie.parts()?);
         let movie = formats::movie::open(file.file.path(), &file.layout(), monitor)?;
         let hits = HitMovie::new(&movie, &map.thresholds, searched, monitor)?;

@@ -103,7 +103,7 @@ fn a_search_warns_of_a_policy_for_another_model_or_protocol() {
     sandbox.json("export p.h5 -o p.policy");
     assert!(search("windy-low", "p.policy").contains("does not say which model"));
     let solve = "solve windy-medium --start edge --iterations 0 -o p.h5";
-    assert!(warnings(&sandbox, solve).contains("--prior starts"));
+    assert!(sandbox.json(solve)["simulated_mean_time"].is_number());
 }
 
 #[test]

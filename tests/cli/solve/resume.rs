@@ -28,18 +28,19 @@ fn a_resumed_policy_keeps_its_vectors_and_earns_its_bound() {
 #[test]
 fn vectors_solved_for_anything_else_count_toward_no_bound() {
     let sandbox = Sandbox::new();
-    let fresh = sandbox.json("solve isotropic-19 --iterations 0 -o p.h5");
+    let fresh = sandbox.json("solve isotropic-19 --discount 0.98 --iterations 0 -o p.h5");
     for (policy, doubt) in [("far.policy", "does not say"), ("far.h5", "discount 0.99")] {
         sandbox.json(&format!("solve isotropic-19 --discount 0.99 --iterations 8 -o {policy}"));
-        let line = format!("solve isotropic-19 --resume {policy} -o p.h5 --iterations");
+        let line =
+            format!("solve isotropic-19 --discount 0.98 --resume {policy} -o p.h5 --iterations");
         assert!(super::warnings(&sandbox, &format!("{line} 0")).contains(doubt));
         assert_eq!(sandbox.json(&format!("{line} 0"))["lower_bound"], fresh["lower_bound"]);
         let guided = sandbox.json(&format!("{line} 8"));
         assert!((0.7..0.796).contains(&number(&guided["lower_bound"])), "{guided}");
     }
 
-    let fresh = sandbox.json("solve windy-low --iterations 0 -o p.h5");
-    sandbox.json("solve windy-medium --iterations 2 -o other.h5");
+    let fresh = sandbox.json("solve windy-low --discount 0.98 --iterations 0 -o p.h5");
+    sandbox.json("solve windy-medium --discount 0.98 --iterations 2 -o other.h5");
     let resumed = sandbox.json("solve windy-low --resume other.h5 --iterations 0 -o p.h5");
     assert_eq!(resumed["lower_bound"], fresh["lower_bound"]);
 }

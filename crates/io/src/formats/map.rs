@@ -13,7 +13,7 @@ use plumetrace_base::{
     usage::UsageError,
 };
 use plumetrace_plume::{
-    likelihood::{DetectionMap, check_map},
+    likelihood::{DetectionMap, MapRequest, check_map},
     movie::{Axes, Direction, Framing, Placement},
 };
 use serde::{Deserialize, Serialize};
@@ -57,19 +57,17 @@ impl From<&MovieLayout> for MapLayout {
     }
 }
 
-/// The map has the orders up to `history`, as far as the file has them.
 pub fn load(
     path: &Path,
     layout: &MapLayout,
-    fitted: bool,
-    history: usize,
+    request: MapRequest,
     monitor: &Monitor,
 ) -> Result<DetectionMap> {
     let name = path.display().to_string();
     if is_tables(path)? {
-        return tables::load_map(path, history, fitted);
+        return tables::load_map(path, request, monitor);
     }
-    from_array(&name, read_matrix(path)?.view(), layout, fitted, monitor)
+    from_array(&name, read_matrix(path)?.view(), layout, request.fitted, monitor)
 }
 
 pub fn is_tables(path: &Path) -> Result<bool> {

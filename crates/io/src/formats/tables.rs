@@ -5,10 +5,14 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 use hdf5::File;
 use ndarray::{ArrayD, ArrayViewD, Dimension, Zip};
-use plumetrace_base::geometry::{Indices, Shape};
+use plumetrace_base::{
+    geometry::{Indices, Shape},
+    monitor::Monitor,
+};
 use plumetrace_plume::{
     likelihood::{
-        Counted, Counts, DetectionMap, Estimate, Fit, Histogram, MAX_HISTORY, MAX_LEVELS, Tables,
+        Counted, Counts, DetectionMap, Estimate, Fit, Histogram, MAX_HISTORY, MAX_LEVELS,
+        MapRequest, PARTS, Sampling, Tables,
     },
     movie::Units,
 };
@@ -18,6 +22,7 @@ use crate::store::{
 };
 
 pub const FORMAT: Format = Format { name: "tables", version: 2 };
+const BY_PART: &str = "level_count_by_part";
 /// Hits may exceed samples by this share, through the rounding of a fractional lag.
 const ROUNDING: f64 = 1e-9;
 
@@ -25,9 +30,14 @@ pub fn load(path: &Path) -> Result<Tables> {
     read_part(path, None)
 }
 
-/// Reads no more than a model with the orders up to `history` needs.
-pub(super) fn load_map(path: &Path, history: usize, fitted: bool) -> Result<DetectionMap> {
-    let map = DetectionMap::of_tables(&read_part(path, Some(history))?, history, fitted);
+/// Reads no more than a model of this kind needs.
+pub(super) fn load_map(
+    path: &Path,
+    request: MapRequest,
+    monitor: &Monitor,
+) -> Result<DetectionMap> {
+    let tables = read_part(path, Some(request.history))?;
+    let map = DetectionMap::of_tables(&tables, request, monitor);
     map.with_context(|| path.display().to_string())
 }
 
@@ -38,6 +48,12 @@ pub fn save(tables: &Tables, path: &Path, provenance: &Provenance) -> Result<()>
     let format = Format { version: if as_first_release { 1 } else { 2 }, ..FORMAT };
     create_hdf5(path, format, provenance, |file| {
         write_attributes(file, tables)?;
+        if let Some(Sampling { correlation_time, blocks, level_counts }) = &tables.sampling {
+            write_attribute(file, "correlation_time", correlation_time)?;
+            write_attribute(file, "blocks", blocks)?;
+            let shape = [&[PARTS, tables.thresholds.len() + 1], &*tables.shape].concat();
+            file.new_dataset_builder().with_data(&level_counts.to_shape(shape)?).create(BY_PART)?;
+        }
         let write = |name: &str, array: ArrayViewD<f64>| -> Result<()> {
             file.new_dataset_builder().with_data(&array.as_standard_layout()).create(name)?;
             Ok(())
@@ -182,10 +198,28 @@ impl Reader {
             alpha: estimate("alpha", &moves)?,
             fit: self.0.link_exists("fit").then(fit).transpose()?,
             level_counts: self.level_counts(shape, thresholds.len() + 1, history)?,
+            sampling: self
+                .0
+                .link_exists(BY_PART)
+                .then(|| self.sampling(shape, thresholds.len() + 1))
+                .transpose()?,
             thresholds,
             held_out: self.list("held_out_log_likelihood")?.unwrap_or_default(),
             histogram: self.histogram()?,
             counted: self.counted()?,
+        })
+    }
+
+    fn sampling(&self, shape: Shape, levels: usize) -> Result<Sampling> {
+        let counts = self.tally(BY_PART, &[&[PARTS, levels], &*shape].concat())?;
+        Ok(Sampling {
+            correlation_time: self.number("correlation_time")?,
+            blocks: self.number("blocks")? as usize,
+            level_counts: counts.mapv(|count| count as f32).into_shape_with_order((
+                PARTS,
+                levels,
+                shape.size(),
+            ))?,
         })
     }
 

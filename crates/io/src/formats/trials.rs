@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use plumetrace_base::shard::Shard;
+use plumetrace_plume::likelihood::RESAMPLES;
 use plumetrace_search::episodes::{Conditions, Summariser, Summary, Trial, Trials};
 use serde::{Deserialize, Serialize};
 
@@ -44,7 +45,7 @@ impl TrialWriter {
         self.has_rows |= !trials.is_empty();
         trials
             .chunks(ROWS_PER_BATCH)
-            .try_for_each(|rows| self.table.push(&to_frame(rows, conditions.axes)?))
+            .try_for_each(|rows| self.table.push(&to_frame(rows, conditions)?))
     }
 
     pub fn finish(
@@ -54,7 +55,7 @@ impl TrialWriter {
         provenance: Provenance,
     ) -> Result<()> {
         if !self.has_rows {
-            self.table.push(&to_frame(&[], conditions.axes)?)?;
+            self.table.push(&to_frame(&[], conditions)?)?;
         }
         let (format, format_version) = (FORMAT.name.to_owned(), FORMAT.version);
         self.table.finish(&serde_json::to_value(Header {
@@ -137,6 +138,10 @@ fn join(paths: &[PathBuf], output: &Path, policies_differ: bool) -> Result<Summa
             },
             "{name} was made from other settings or inputs than shard 1"
         );
+        ensure!(
+            header.conditions == first.conditions,
+            "{name} was made by another release than shard 1"
+        );
         for input in &header.provenance.inputs {
             if !provenance.inputs.contains(input) {
                 provenance.inputs.push(input.clone());
@@ -181,7 +186,7 @@ fn not_trials(path: &Path) -> String {
     format!("{} is not a plumetrace trials file", path.display())
 }
 
-pub fn to_frame(rows: &[Trial], axes: usize) -> Result<DataFrame> {
+pub fn to_frame(rows: &[Trial], conditions: Conditions) -> Result<DataFrame> {
     let column = |name, value: fn(&Trial) -> i64| integers(name, rows.iter().map(value));
     let mut columns = vec![
         column("episode", |trial| trial.episode as i64),
@@ -199,10 +204,18 @@ pub fn to_frame(rows: &[Trial], axes: usize) -> Result<DataFrame> {
     if rows.iter().all(|trial| trial.guard_moves.is_some()) {
         columns.push(column("guard_moves", |trial| trial.guard_moves.unwrap_or_default() as i64));
     }
-    if axes == 3 {
+    if conditions.axes == 3 {
         columns.insert(6, column("start_z", |trial| trial.start.z as i64));
     }
+    for resample in (0..RESAMPLES).filter(|_| conditions.is_resampled()) {
+        let time = |trial: &Trial| trial.resampled_times.map_or(-1, |times| times[resample].into());
+        columns.push(integers(&resampled_name(resample), rows.iter().map(time)));
+    }
     data_frame(columns)
+}
+
+fn resampled_name(resample: usize) -> String {
+    format!("resampled_time_{}", resample + 1)
 }
 
 fn from_frame(table: &DataFrame) -> Result<Vec<Trial>> {
@@ -211,7 +224,7 @@ fn from_frame(table: &DataFrame) -> Result<Vec<Trial>> {
             |value: i64| usize::try_from(value).with_context(|| format!("`{name}` holds {value}"));
         table.integers(name)?.into_iter().map(count).collect()
     };
-    let has = |name| table.column(name).is_ok();
+    let has = |name: &str| table.column(name).is_ok();
     let (episode, source, start_frame) =
         (counts("episode")?, counts("source")?, counts("start_frame")?);
     let (mirrored, first_hit, time) = (counts("mirrored")?, counts("first_hit")?, counts("time")?);
@@ -219,6 +232,12 @@ fn from_frame(table: &DataFrame) -> Result<Vec<Trial>> {
     let (x, y) = (table.integers("start_x")?, table.integers("start_y")?);
     let z = has("start_z").then(|| table.integers("start_z")).transpose()?;
     let guard_moves = has("guard_moves").then(|| counts("guard_moves")).transpose()?;
+    let names = (0..RESAMPLES).map(resampled_name).filter(|_| has(&resampled_name(0)));
+    let resampled = names.map(|name| table.integers(&name)).collect::<Result<Vec<_>>>()?;
+    let resampled_times = |row: usize| {
+        let times = resampled.iter().map(|times| u32::try_from(times[row]).ok());
+        times.collect::<Option<Vec<u32>>>()?.try_into().ok()
+    };
     let row = |row: usize| Trial {
         episode: episode[row],
         source: source[row],
@@ -232,6 +251,7 @@ fn from_frame(table: &DataFrame) -> Result<Vec<Trial>> {
         found: found[row] != 0,
         crossed_seam: crossed_seam[row] != 0,
         guard_moves: guard_moves.as_ref().map(|moves| moves[row]),
+        resampled_times: resampled_times(row),
     };
     Ok((0..episode.len()).map(row).collect())
 }

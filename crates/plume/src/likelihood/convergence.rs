@@ -15,11 +15,13 @@ use plumetrace_base::{
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::DetectionMap;
+use super::{
+    DetectionMap,
+    sampling::{MIN_BLOCKS, blocks_for},
+};
 use crate::movie::HitMovie;
 
 /// Stretches of time, each with all sources, whose scatter gives the mean its error.
-const BLOCKS: usize = 20;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct ConvergenceSettings {
@@ -120,7 +122,11 @@ impl Samples {
             Array2::from_shape_fn((movie.frames() - lag, movie.sources()), |(frame, source)| {
                 f64::from(is_there(source, frame) && is_there(source, frame + lag))
             });
-        let blocks = BLOCKS.min(movie.frames() - lag * (truncation + 1));
+        // A block must outlast a covariance's two scores, and the plume's memory of them.
+        let span = lag * (truncation + 1);
+        let blocks =
+            blocks_for(movie.frames() - span, movie.correlation_time() + span as f64 / 4.0);
+        let blocks = if blocks < MIN_BLOCKS { 1 } else { blocks };
         let mut samples = Self { weights, blocks, pairs: Array2::zeros((0, 0)), lag };
         samples.pairs = Array2::from_shape_fn((truncation + 1, blocks), |(k, block)| {
             samples.product([&samples.weights; 2], k, block)
@@ -314,7 +320,8 @@ mod tests {
             ]
         }) {
             assert!((measure.mean / exact - 1.0).abs() < 0.025, "{} for {exact}", measure.mean);
-            let stderr = ndarray::arr1(&measure.block_means).std(1.0) / (BLOCKS as f64).sqrt();
+            let stderr = ndarray::arr1(&measure.block_means).std(1.0)
+                / (measure.block_means.len() as f64).sqrt();
             assert!((measure.mean - exact).abs() < 3.0 * stderr && stderr < 0.02 * exact);
             assert!((measure.map[(0, 1)] - measure.mean).abs() < 1e-12);
         }

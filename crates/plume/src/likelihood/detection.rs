@@ -12,7 +12,7 @@ use plumetrace_base::{
 };
 
 use super::{
-    Counted, Fit, Symmetry, Tables,
+    Counted, Fit, SamplingError, Symmetry, Tables,
     smoothing::{LOWEST_FLOOR, binary_counts, floor_for, smoothed},
 };
 use crate::movie::{Frames, Units};
@@ -37,6 +37,17 @@ pub struct DetectionMap {
     pub units: Units,
     /// How many of the movie's own frames lie between two observations. A plain map has none.
     pub lag: Option<f64>,
+    pub sampling_error: SamplingError,
+}
+
+/// Which of the models that tables hold is wanted.
+#[derive(Clone, Copy, Default)]
+pub struct MapRequest {
+    /// The highest order, as far as the tables have it.
+    pub history: usize,
+    pub fitted: bool,
+    /// One of the resamples, in place of the whole tables.
+    pub resample: Option<usize>,
 }
 
 impl DetectionMap {
@@ -50,7 +61,19 @@ impl DetectionMap {
         let orders = vec![two_levels(shape, hit, floor)];
         let (symmetry, thresholds, counted) = (Symmetry::None, Vec::new(), Vec::new());
         let (units, lag) = (Units::default(), None);
-        Self { shape, source_cell, orders, symmetry, floor, thresholds, counted, units, lag }
+        let sampling_error = SamplingError::None;
+        Self {
+            shape,
+            source_cell,
+            orders,
+            symmetry,
+            floor,
+            thresholds,
+            counted,
+            units,
+            lag,
+            sampling_error,
+        }
     }
 
     /// Someone's probabilities of a hit, as `[x, y, z]`.
@@ -64,10 +87,10 @@ impl DetectionMap {
         }
     }
 
-    /// With the orders up to `history`, as far as the tables have them.
-    pub fn of_tables(tables: &Tables, history: usize, fitted: bool) -> Result<Self> {
+    pub fn of_tables(tables: &Tables, request: MapRequest, monitor: &Monitor) -> Result<Self> {
+        let MapRequest { history, fitted, resample } = request;
         let Tables { shape, source_cell, symmetry, units, .. } = *tables;
-        let counts = match &tables.level_counts[..] {
+        let mut counts = match &tables.level_counts[..] {
             [] => {
                 let pairs = (history > 0).then_some(&tables.hit_given_counts);
                 binary_counts(&tables.hit.value, pairs)
@@ -76,11 +99,47 @@ impl DetectionMap {
         };
         let floor = floor_for(tables.hit_counts.samples.iter().copied());
         let (thresholds, counted) = (tables.thresholds.clone(), tables.counted.clone());
-        let orders = smoothed(counts, floor);
-        let lag = Some(tables.lag * counted.first().map_or(1, |movie| movie.stride) as f64);
-        let map =
-            Self { shape, source_cell, orders, symmetry, floor, thresholds, counted, units, lag };
-        if fitted { map.refitted(tables.fit) } else { Ok(map) }
+        if let Some((sampling, resample)) = tables.sampling.as_ref().zip(resample) {
+            sampling.resample(&mut counts, resample);
+        }
+        if let Some(misfit) = fitted.then(|| tables.unsuited_fit()).flatten() {
+            monitor.warn(format!(
+                "the advection–diffusion law does not suit this plume: it is off by {:.0}% of the likelihood",
+                100.0 * misfit
+            ));
+        }
+        let fit = fitted.then(|| {
+            let shares = counts[0]
+                .slice(s![0, 1, ..])
+                .mapv(|share| if share.is_nan() { 0.0 } else { share });
+            Fit::to(
+                &shares.into_shape_with_order(&*shape).ok()?,
+                &tables.hit_counts.samples,
+                source_cell,
+            )
+        });
+        let (orders, stride) =
+            (smoothed(counts, floor), counted.first().map_or(1, |movie| movie.stride));
+        let sampling_error =
+            tables.sampling.as_ref().map_or(SamplingError::Unrecorded, |sampling| {
+                sampling.frames_needed().map_or(SamplingError::CanBeResampled, |frames| {
+                    SamplingError::TooFewFrames(frames * stride)
+                })
+            });
+        let lag = Some(tables.lag * stride as f64);
+        let map = Self {
+            shape,
+            source_cell,
+            orders,
+            symmetry,
+            floor,
+            thresholds,
+            counted,
+            units,
+            lag,
+            sampling_error,
+        };
+        if let Some(fit) = fit { map.refitted(fit) } else { Ok(map) }
     }
 
     #[inline]
@@ -112,6 +171,18 @@ impl DetectionMap {
     pub fn flow_time_in(&self, units: Units) -> Option<f64> {
         let times = self.units.frame_seconds.zip(units.frame_seconds);
         Some(self.lag? * times.map_or(1.0, |(counted, searched)| counted / searched))
+    }
+
+    /// The frames of `movie` that this map was counted on, if any.
+    pub fn frames_counted_in(&self, movie: &dyn Frames) -> Result<Option<Range<usize>>> {
+        if self.counted.is_empty() {
+            return Ok(None);
+        }
+        let fingerprint = movie.origin()?.fingerprint;
+        let same = self.counted.iter().filter(|counted| counted.origin.fingerprint == fingerprint);
+        Ok(same
+            .map(|counted| counted.frames.clone())
+            .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)))
     }
 
     /// Warns if `frames` of `movie` are among those behind this map, or are prepared otherwise.

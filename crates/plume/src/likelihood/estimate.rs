@@ -11,6 +11,7 @@ use plumetrace_base::{
 use super::{
     Counted, Params, Tables,
     pass::{self, PassSummary},
+    sampling::{PARTS, blocks_for},
     sums::Sums,
     symmetry::Image,
     tally::Tally,
@@ -73,24 +74,46 @@ pub fn estimate_each<T>(
     let mut wanted: Vec<_> = params.tables().into_iter().enumerate().collect();
     wanted.sort_by(|(_, a), (_, b)| b.0.total_cmp(&a.0));
     let mut results = Vec::new();
-    for batch in wanted.chunks(((BYTES_PER_PASS / bytes) as usize).max(1)) {
-        let mut specs = Vec::new();
+    let mut times = Vec::new();
+    for &threshold in params.stated_thresholds() {
+        let time = |clip: &Clip| clip.correlation_time(threshold * unit, monitor);
+        times.push((
+            threshold,
+            clips.iter().map(time).try_fold(0.0, |most, time| time.map(|time| time.max(most)))?,
+        ));
+    }
+    let time_at = |threshold: f64| {
+        times.iter().find(|(own, _)| *own == threshold).map_or(0.0, |&(_, time)| time)
+    };
+    let blocks_of = |&(_, (threshold, _)): &(usize, (f64, f64))| {
+        params.blocks.map_or(blocks_for(frames, time_at(threshold)), |blocks| blocks.min(frames))
+    };
+    let alike = wanted.chunk_by(|a, b| blocks_of(a) == blocks_of(b));
+    for batch in alike.flat_map(|alike| alike.chunks(((BYTES_PER_PASS / bytes) as usize).max(1))) {
+        let (blocks, mut specs) = (blocks_of(&batch[0]), Vec::new());
         let begin = |&(_, (threshold, lag)): &(usize, (f64, f64))| {
             let levels = params.levels.clone();
             let thresholds = if levels.is_empty() { vec![threshold * unit] } else { levels };
-            Sums::new(shape, &images, thresholds, lag, &mut specs)
+            Sums::new(shape, &images, thresholds, lag, (time_at(threshold), blocks), &mut specs)
         };
         let mut sums: Vec<Sums> = batch.iter().map(begin).collect();
-        let (blocks, mut parts) =
-            (params.blocks.min(frames), vec![Vec::new(); params.kept_parts()]);
+        let mut parts = vec![Vec::new(); params.kept_parts()];
         for part in &mut parts {
             part.resize_with(specs.len(), || Tally::new(shape, params.level_count(), depth));
         }
         let PassSummary { gaps, sample } =
-            pass::count(&clips, &specs, depth, blocks, monitor, |block, tallies| {
-                sums.iter_mut().for_each(|sums| sums.add(tallies));
-                let part = parts.get_mut(block * params.kept_parts() / blocks);
-                part.into_iter().flatten().zip(tallies).for_each(|(kept, tally)| kept.add(tally));
+            // Every block and every part ends with one of these stretches.
+            pass::count(&clips, &specs, depth, blocks * PARTS, monitor, |stretch, tallies| {
+                let ends_block = (stretch + 1).is_multiple_of(PARTS);
+                if ends_block || (stretch + 1).is_multiple_of(blocks) {
+                    sums.iter_mut().for_each(|sums| sums.add_to_part(tallies, stretch / blocks));
+                }
+                if ends_block {
+                    sums.iter_mut().for_each(|sums| sums.add(tallies));
+                    let part = parts.get_mut(stretch / PARTS * params.kept_parts() / blocks);
+                    part.into_iter().flatten().zip(tallies).for_each(|(kept, tally)| kept.add(tally));
+                }
+                ends_block
             })?;
         if results.is_empty() {
             for (gaps, movie) in gaps.into_iter().zip(movies) {
@@ -168,7 +191,7 @@ fn bytes_per_table(shape: Shape, params: &Params) -> f64 {
     let whole_lags = if params.lag.iter().any(|lag| lag.fract() > 0.0) { 2.0 } else { 1.0 };
     let parts = params.kept_parts() as f64;
     let per_entry = 4.0 * whole_lags * (1.0 + parts) + 16.0 * parts.min(1.0);
-    shape.size() as f64 * (entries * per_entry + 8.0 * (10.0 + 13.0 * moves))
+    shape.size() as f64 * (entries * per_entry + 8.0 * (10.0 + 17.0 * moves + 5.0 * levels))
 }
 
 /// ⟨c | c > 0⟩

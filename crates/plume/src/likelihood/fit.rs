@@ -36,7 +36,7 @@ struct Observation {
 }
 
 impl Fit {
-    /// The best fit to the shares in `hit`, if they determine one. The source's cell is left out.
+    /// The best fit with 1/λ ≥ |V|/2, if the shares in `hit` determine one. The source's cell is left out.
     pub fn to(hit: &ArrayD<f64>, samples: &ArrayD<f64>, source: Cell) -> Option<Self> {
         let cells = Shape::new(hit.shape()).cells().zip(hit).zip(samples);
         let usable = cells.filter(|&((cell, _), &samples)| cell != source && samples > 0.0);
@@ -45,8 +45,23 @@ impl Fit {
             share,
             samples,
         };
-        let [log_rate, wind, decay] = maximise(&usable.map(observe).collect::<Vec<_>>())?;
+        let [log_rate, wind, decay] = physical_maximum(&usable.map(observe).collect::<Vec<_>>())?;
         Some(Self { rate: log_rate.exp(), wind, length: 1.0 / decay })
+    }
+
+    /// The root-mean-square error of the law over that of `hit` itself, less what the samples' own
+    /// scatter explains. The source's cell is left out.
+    pub fn misfit(self, hit: &ArrayD<f64>, samples: &ArrayD<f64>, source: Cell) -> f64 {
+        let shape = Shape::new(hit.shape());
+        let cells = shape.cells().zip(self.map(shape, source)).zip(hit.iter().zip(samples));
+        let (mut errors, mut squares) = (0.0, 0.0);
+        for ((_, law), (share, samples)) in
+            cells.filter(|&((cell, _), (_, &samples))| cell != source && samples > 0.0)
+        {
+            errors += (share - law).powi(2) - share * (1.0 - share) / samples;
+            squares += share * share;
+        }
+        (f64::max(errors, 0.0) / squares).sqrt()
     }
 
     /// The law's Pr(hit) over a window. It is 1 at the source.
@@ -60,12 +75,28 @@ impl Fit {
     }
 }
 
-/// Fisher scoring, with each step halved until it climbs.
-fn maximise(cells: &[Observation]) -> Option<Coefficients> {
+/// With 1/λ < |V|/2 the plume would grow without end. The likelihood is concave, so if its maximum
+/// lies there, the best that is physical has 1/λ = V/2 or −V/2, or else both are zero.
+fn physical_maximum(cells: &[Observation]) -> Option<Coefficients> {
+    let is_physical = |&[_, wind, decay]: &Coefficients| decay >= wind.abs() / 2.0;
+    let free = maximise(cells, &[[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]])?;
+    if is_physical(&free) {
+        return Some(free);
+    }
+    let rate = [1.0, 0.0, 0.0];
+    let edges: [&[Coefficients]; 3] =
+        [&[rate, [0.0, 2.0, 1.0]], &[rate, [0.0, -2.0, 1.0]], &[rate]];
+    let fits =
+        edges.into_iter().filter_map(|directions| maximise(cells, directions)).filter(is_physical);
+    fits.max_by(|&a, &b| log_likelihood(cells, a).total_cmp(&log_likelihood(cells, b)))
+}
+
+/// Fisher scoring along the given `directions`, with each step halved until it climbs.
+fn maximise(cells: &[Observation], directions: &[Coefficients]) -> Option<Coefficients> {
     let mut best = [0.0; 3];
     let mut height = log_likelihood(cells, best);
     for _ in 0..MAX_ITERATIONS {
-        let step = scoring_step(cells, best)?;
+        let step = scoring_step(cells, best, directions)?;
         let mut trials = (0..MAX_HALVINGS).map(|halvings| {
             let trial = [0, 1, 2].map(|i| best[i] + step[i] * 0.5f64.powi(halvings));
             (trial, log_likelihood(cells, trial))
@@ -104,12 +135,28 @@ fn log_likelihood(cells: &[Observation], coefficients: Coefficients) -> f64 {
 }
 
 /// The gradient of the log-likelihood, divided by the Fisher information.
-fn scoring_step(cells: &[Observation], coefficients: Coefficients) -> Option<Coefficients> {
+fn scoring_step(
+    cells: &[Observation],
+    coefficients: Coefficients,
+    directions: &[Coefficients],
+) -> Option<Coefficients> {
     let parts = cells.par_chunks(CELLS_PER_SUM).map(|cells| derivatives(cells, coefficients));
     let parts: Vec<_> = parts.collect();
-    let gradient = [0, 1, 2].map(|i| parts.iter().map(|part| part.0[i]).sum());
+    let gradient: [f64; 3] = [0, 1, 2].map(|i| parts.iter().map(|part| part.0[i]).sum());
     let row = |i: usize| [0, 1, 2].map(|j| parts.iter().map(|part| part.1[i][j]).sum());
-    solve([0, 1, 2].map(row), gradient)
+    let information: [[f64; 3]; 3] = [0, 1, 2].map(row);
+    let dot = |a: [f64; 3], b: [f64; 3]| (0..3).map(|i| a[i] * b[i]).sum::<f64>();
+    // A direction that is left out gets a row of the identity, and so a step of zero.
+    let along = |i: usize, j: usize| match (directions.get(i), directions.get(j)) {
+        (Some(&a), Some(&b)) => dot(a, information.map(|row| dot(row, b))),
+        _ => f64::from(i == j),
+    };
+    let slopes =
+        [0, 1, 2].map(|i| directions.get(i).map_or(0.0, |&direction| dot(direction, gradient)));
+    let lengths = solve([0, 1, 2].map(|i| [0, 1, 2].map(|j| along(i, j))), slopes)?;
+    Some([0, 1, 2].map(|i| {
+        directions.iter().zip(lengths).map(|(direction, length)| direction[i] * length).sum()
+    }))
 }
 
 /// The gradient and the Fisher information.
@@ -171,6 +218,35 @@ mod tests {
             prop_assert!((fit.wind - wind).abs() < 1e-5 && (fit.length / length - 1.0).abs() < 1e-5);
             prop_assert!((fit.map(shape, source) - law).iter().all(|error| error.abs() < 1e-6));
         }
+    }
+
+    #[test]
+    fn a_plume_that_grows_downwind_gets_the_best_law_that_does_not() {
+        let (shape, source) = (Shape::new(&[30, 11]), Cell::new(2, 5));
+        let growing = Fit { rate: 0.3, wind: 1.0, length: 2.5 }.map(shape, source);
+        let samples = ArrayD::from_elem(growing.dim(), 1e6);
+        let fit = Fit::to(&growing, &samples, source).unwrap();
+        assert!((fit.wind / 2.0 * fit.length - 1.0).abs() < 1e-9, "{fit:?}");
+        let height = |fit: Fit| {
+            let cells = shape
+                .cells()
+                .zip(fit.map(shape, source))
+                .zip(&growing)
+                .filter(|((cell, _), _)| *cell != source);
+            cells.map(|((_, law), p)| p * law.ln() + (1.0 - p) * (1.0 - law).ln()).sum::<f64>()
+        };
+        for (rate, decay, gap) in [
+            (1.02, 1.0, 0.0),
+            (0.98, 1.0, 0.0),
+            (1.0, 1.02, 0.0),
+            (1.0, 0.98, 0.0),
+            (1.0, 1.0, 0.01),
+        ] {
+            let (wind, length) = (fit.wind * decay - gap, fit.length / decay);
+            assert!(height(Fit { rate: fit.rate * rate, wind, length }) < height(fit));
+        }
+        assert!(fit.misfit(&growing, &samples, source) > 0.1);
+        assert!(fit.misfit(&fit.map(shape, source), &samples, source) == 0.0);
     }
 
     #[test]

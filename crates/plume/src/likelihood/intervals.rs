@@ -7,16 +7,22 @@ use ndarray::ArrayD;
 use plumetrace_base::quantiles::student_975;
 use rayon::prelude::*;
 
-use super::tables::{Counts, Estimate};
+use super::{
+    sampling::MIN_BLOCKS,
+    tables::{Counts, Estimate},
+};
 
-/// With fewer blocks the scatter says too little, and the intervals are NaN.
-pub(super) const MIN_BLOCKS: usize = 4;
+/// An entry takes the table's correlation as if it had seen that in this many more runs of hits.
+const BORROWED_EVENTS: f64 = 3.0;
 
 /// Running sums over blocks, for each cell of each plane of a table.
 pub(super) struct Blocks {
     count: usize,
     planes: Vec<Vec<Sums>>,
 }
+
+/// Running sums over blocks, from which the correlation between two tables' errors follows.
+pub(super) struct Covariances(Vec<Vec<[f64; 4]>>);
 
 #[derive(Clone, Copy, Default)]
 struct Sums {
@@ -50,9 +56,11 @@ impl Blocks {
     }
 
     /// The arrays have this `shape`. Each plane's sums are freed as its results are made.
-    pub fn finish(self, shape: &[usize]) -> (Estimate, Counts) {
+    ///
+    /// `unseen` is the share of the variance that lies in the correlation between blocks.
+    pub fn finish(self, shape: &[usize], unseen: f64) -> (Estimate, Counts) {
         let freedom = if self.count < MIN_BLOCKS { f64::NAN } else { self.count as f64 - 1.0 };
-        let (unbiased, z) = ((freedom + 1.0) / freedom, student_975(freedom));
+        let (unbiased, z) = ((freedom + 1.0) / freedom / (1.0 - unseen), student_975(freedom));
         let totals = |plane: &Vec<Sums>| {
             let mixed = plane.iter().filter(|sums| sums.binomial_variance() > 0.0);
             mixed.fold([0.0; 2], |[a, b], sums| [a + sums.scatter(), b + sums.binomial_variance()])
@@ -61,9 +69,10 @@ impl Blocks {
         let total = |part: usize| totals.iter().map(|plane| plane[part]).sum::<f64>();
         let typical = total(0) / total(1);
         let bound = |sums: &Sums, z: f64| {
-            // An entry of all hits or all misses shows no scatter, so it borrows the table's.
-            let variance = sums.binomial_variance();
-            let inflation = if variance > 0.0 { sums.scatter() / variance } else { typical };
+            // An entry with few hits, or few misses, shows little of its scatter, so it borrows the table's.
+            let borrowed = BORROWED_EVENTS * typical.max(1.0);
+            let inflation =
+                (sums.scatter() + borrowed * typical) / (sums.binomial_variance() + borrowed);
             wilson(sums.share(), sums.samples / (unbiased * inflation).max(1.0), z)
         };
         let [mut value, mut low, mut high, mut hits, mut samples] =
@@ -79,6 +88,38 @@ impl Blocks {
             ArrayD::from_shape_vec(shape, values).expect("the planes fill the shape")
         });
         (Estimate { value, low, high }, Counts { hits, samples })
+    }
+}
+
+impl Covariances {
+    pub fn new(planes: usize, cells: usize) -> Self {
+        Self(vec![vec![[0.0; 4]; cells]; planes])
+    }
+
+    /// `counts` is as for [`Blocks::add`]. `common` has the misses and hits of the other table.
+    pub fn add(&mut self, common: &[Vec<f64>; 2], counts: impl Fn(usize, [&mut [f64]; 2]) + Sync) {
+        self.0.par_iter_mut().enumerate().for_each(|(plane, sums)| {
+            let (mut misses, mut hits) = (vec![0.0; sums.len()], vec![0.0; sums.len()]);
+            counts(plane, [&mut misses, &mut hits]);
+            for (cell, sums) in sums.iter_mut().enumerate() {
+                let (h, n) = (hits[cell], hits[cell] + misses[cell]);
+                let (k, m) = (common[1][cell], common[0][cell] + common[1][cell]);
+                *sums = [sums[0] + h * k, sums[1] + h * m, sums[2] + n * k, sums[3] + n * m];
+            }
+        });
+    }
+
+    /// For each cell of each plane. They are the last planes of `own`, and `common` has one.
+    pub fn correlations(self, own: &Blocks, common: &Blocks) -> Vec<f64> {
+        let planes = self.0.iter().zip(&own.planes[own.planes.len() - self.0.len()..]);
+        let cells = planes.flat_map(|(sums, own)| sums.iter().zip(own).zip(&common.planes[0]));
+        let correlation = |(([hk, hm, nk, nm], own), common): ((&[f64; 4], &Sums), &Sums)| {
+            let (p, q) = (own.share(), common.share());
+            let ratio =
+                (hk - q * hm - p * nk + p * q * nm) / (own.scatter() * common.scatter()).sqrt();
+            if ratio.is_finite() { ratio.clamp(-1.0, 1.0) } else { 0.0 }
+        };
+        cells.map(correlation).collect()
     }
 }
 
@@ -143,7 +184,7 @@ mod tests {
                 block_misses.copy_from_slice(&(BLOCK as f64 - &hits).to_vec());
             });
         }
-        let (Estimate { low, high, .. }, _) = blocks.finish(&[CHAINS]);
+        let (Estimate { low, high, .. }, _) = blocks.finish(&[CHAINS], 0.0);
         let covers = low.iter().zip(&high).filter(|&(&low, &high)| (low..high).contains(&truth));
         let coverage = covers.count() as f64 / CHAINS as f64;
         assert!((0.92..0.98).contains(&coverage), "{coverage}");

@@ -7,10 +7,9 @@ use plumetrace_base::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Symmetry, intervals::MIN_BLOCKS};
+use super::{Symmetry, sampling::MIN_BLOCKS};
 use crate::movie::FrameRange;
 
-const DEFAULT_BLOCKS: usize = 20;
 pub const MAX_HISTORY: usize = 3;
 pub const MAX_LEVELS: usize = 16;
 const MAX_BLOCKS: usize = 1000;
@@ -35,8 +34,8 @@ settings! {
         pub symmetry: Symmetry = Symmetry::None,
         /// Count only these frames of each movie, to hold the others out
         pub frames: Option<FrameRange> => value("START:END[:STRIDE]").hyphens(),
-        /// The blocks of frames whose scatter gives the intervals. Each should outlast the correlations
-        pub blocks: usize = DEFAULT_BLOCKS => value("N"),
+        /// The blocks of frames whose scatter gives the intervals [default: up to 20, each longer than the plume's correlations]
+        pub blocks: Option<usize> => value("N"),
         /// Pool movies even if their cells, slabs or frame times differ
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         pub allow_mismatch: bool,
@@ -82,9 +81,8 @@ impl Params {
             "{HISTORY} must be at most {MAX_HISTORY}"
         );
         ensure_usage!(
-            (MIN_BLOCKS..=MAX_BLOCKS).contains(&self.blocks),
-            "blocks must be from {MIN_BLOCKS} to {MAX_BLOCKS}, not {}",
-            self.blocks
+            self.blocks.is_none_or(|blocks| (MIN_BLOCKS..=MAX_BLOCKS).contains(&blocks)),
+            "blocks must be from {MIN_BLOCKS} to {MAX_BLOCKS}"
         );
         Ok(())
     }

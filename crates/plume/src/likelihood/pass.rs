@@ -57,14 +57,15 @@ pub(super) fn samples(clips: &[Clip]) -> usize {
     clips.iter().map(|clip| clip.frames * clip.movie.sources()).sum()
 }
 
-/// Shows the tallies of each block in turn to `take`, one for each of the `specs`.
+/// Shows the tallies, one for each of the `specs`, to `take` after each of that many equal stretches
+/// of the frames. They start again from zero when it returns true.
 pub(super) fn count(
     clips: &[Clip],
     specs: &[TallySpec],
     depth: usize,
-    blocks: usize,
+    stretches: usize,
     monitor: &Monitor,
-    mut take: impl FnMut(usize, &[Tally]),
+    mut take: impl FnMut(usize, &[Tally]) -> bool,
 ) -> Result<PassSummary> {
     let shape = clips[0].movie.shape();
     let mut thresholds: Vec<f64> = specs.iter().flat_map(|own| own.thresholds.clone()).collect();
@@ -87,9 +88,10 @@ pub(super) fn count(
     let mut reader =
         Reader { clips, thresholds: &thresholds, margin: arrivals.margin, progress, seen };
     let mut tracks = reader.tracks();
-    for block in 0..blocks {
+    for stretch in 0..stretches {
         for track in &mut tracks {
-            let mut due = Shard { index: block + 1, count: blocks }.range(clips[track.clip].frames);
+            let mut due =
+                Shard { index: stretch + 1, count: stretches }.range(clips[track.clip].frames);
             while !due.is_empty() {
                 if track.unread.front().is_some_and(|next| next.start == due.start) {
                     reader.read_ahead(track)?;
@@ -105,8 +107,9 @@ pub(super) fn count(
                 due.start = end;
             }
         }
-        take(block, &tallies);
-        tallies.iter_mut().for_each(Tally::clear);
+        if take(stretch, &tallies) {
+            tallies.iter_mut().for_each(Tally::clear);
+        }
     }
     Ok(reader.seen)
 }

@@ -6,8 +6,10 @@ use ndarray::{Array3, ArrayD, ArrayViewD, Axis};
 use plumetrace_base::geometry::{Cell, Shape};
 use serde::{Deserialize, Serialize};
 
-use super::{Fit, Histogram, Symmetry};
+use super::{Fit, Histogram, Sampling, Symmetry};
 use crate::movie::{Origin, Units};
+
+const MOST_MISFIT: f64 = 0.25;
 
 /// Estimates with the ends of their 95% intervals. Undefined entries are NaN.
 #[derive(Clone, Debug)]
@@ -59,6 +61,8 @@ pub struct Tables {
     /// For each order from 0, the mean log₂ chance of a held-out observation, if that was asked for.
     pub held_out: Vec<f64>,
     pub histogram: Option<Histogram>,
+    /// Files from before resamples lack it.
+    pub sampling: Option<Sampling>,
     /// For each movie. The first release's files do not say.
     pub counted: Vec<Counted>,
 }
@@ -77,6 +81,12 @@ impl Tables {
     /// The fitted law's Pr(hit).
     pub fn fitted(&self) -> Option<ArrayD<f64>> {
         self.fit.map(|fit| fit.map(self.shape, self.source_cell))
+    }
+
+    /// The law's relative error, if that is too large for the law to stand for this plume.
+    pub fn unsuited_fit(&self) -> Option<f64> {
+        let misfit = self.fit?.misfit(&self.hit.value, &self.hit_counts.samples, self.source_cell);
+        (misfit > MOST_MISFIT).then_some(misfit)
     }
 
     /// `hit` less the fitted law.

@@ -78,7 +78,7 @@ proptest! {
         let hits = pairs.slice_axis(ndarray::Axis(2), (1..).into()).sum_axis(ndarray::Axis(2));
         let after_hit = hits.slice_axis(ndarray::Axis(0), (1..).into()).sum_axis(ndarray::Axis(0));
         prop_assert_eq!(tables.hit_given_counts.hits.index_axis(ndarray::Axis(0), 1), after_hit);
-        for chances in DetectionMap::of_tables(&tables, 3, false).unwrap().orders {
+        for chances in DetectionMap::of_tables(&tables, MapRequest { history: 3, ..Default::default() }, &Monitor::silent()).unwrap().orders {
             prop_assert!(chances.iter().all(|&chance| chance >= 1e-6));
             prop_assert!(chances.sum_axis(ndarray::Axis(1)).iter().all(|sum| (sum - 1.0).abs() < 1e-12));
         }
@@ -108,7 +108,12 @@ fn each_order_is_shrunk_toward_the_one_below() {
     let values = Array3::from_shape_fn((50, 3, 3), |_| random.random_range(0..3) as f32);
     let params = Params { levels: vec![1.0, 2.0], history: Some(2), ..Params::default() };
     let tables = tables_of(&Movie::of(values, "txy", &[0, 1]), params);
-    let map = DetectionMap::of_tables(&tables, 2, false).unwrap();
+    let map = DetectionMap::of_tables(
+        &tables,
+        MapRequest { history: 2, ..Default::default() },
+        &Monitor::silent(),
+    )
+    .unwrap();
     let (moves, cell) = (tables.shape.moves(), tables.shape.index(Cell::new(2, 1)));
     let history = [(2, moves[1]), (0, moves[3])];
     let mut expected = 0.0;
@@ -120,7 +125,17 @@ fn each_order_is_shrunk_toward_the_one_below() {
         expected = (counts[1] + prior * expected) / (counts.sum() + prior);
         assert!((map.orders[order][(context, 1, cell)] - expected).abs() < 1e-12);
     }
-    assert_eq!(DetectionMap::of_tables(&tables, 0, false).unwrap().orders.len(), 1);
+    assert_eq!(
+        DetectionMap::of_tables(
+            &tables,
+            MapRequest { history: 0, ..Default::default() },
+            &Monitor::silent()
+        )
+        .unwrap()
+        .orders
+        .len(),
+        1
+    );
 }
 
 #[test]
@@ -130,7 +145,12 @@ fn a_search_is_warned_only_of_the_frames_and_the_movie_that_were_counted() {
         Movie::of(Array3::from_shape_fn((40, 3, 3), |_| random.random()), "txy", &[0, 1])
     };
     let params = Params { threshold: vec![0.5], frames: Some((0..25).into()), ..Params::default() };
-    let map = DetectionMap::of_tables(&tables_of(&movie(1), params), 0, false).unwrap();
+    let map = DetectionMap::of_tables(
+        &tables_of(&movie(1), params),
+        MapRequest { history: 0, ..Default::default() },
+        &Monitor::silent(),
+    )
+    .unwrap();
     let warnings = |seed, frames| {
         let (monitor, heard) = Monitor::recording();
         map.warn_of(&movie(seed), frames, &monitor).unwrap();

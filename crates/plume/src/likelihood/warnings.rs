@@ -116,9 +116,8 @@ pub(super) fn check_hits(
     if symmetry != Symmetry::Square {
         plume.check_heading(name, wind, monitor);
     }
-    if let Some((edge, share)) =
-        plume.busiest_edge().filter(|&(_, share)| share >= COMMON_HIT_CHANCE)
-    {
+    let is_cut = |&(_, share): &(Move, f64)| share >= COMMON_HIT_CHANCE && movie.could_be_wider();
+    if let Some((edge, share)) = plume.busiest_edge().filter(is_cut) {
         monitor.warn(format!(
             "the window cuts the plume of {name} where hits are still common: at the threshold {threshold}, up to {} of the frames have one on its {} edge, and a searcher expects none beyond; widen the window with {SHAPE}, or raise the threshold",
             percent(share),

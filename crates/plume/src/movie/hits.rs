@@ -1,6 +1,6 @@
 //! A movie at one bit for each cell and threshold, for searchers to look up at random.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use anyhow::{Result, ensure};
 use plumetrace_base::{
@@ -46,19 +46,17 @@ impl HitMovie {
         frames: Range<usize>,
         monitor: &Monitor,
     ) -> Result<Self> {
-        Self::within(MOST_BYTES_IN_MEMORY, movie, thresholds, frames, monitor)
+        ensure!(!frames.is_empty(), "no frames of the movie are chosen");
+        Self::of_clip(Clip::new(movie, frames.step_by(1)), thresholds, monitor)
     }
 
-    fn within(
-        memory: usize,
-        movie: &dyn Frames,
-        thresholds: &[f64],
-        frames: Range<usize>,
-        monitor: &Monitor,
-    ) -> Result<Self> {
-        ensure!(!frames.is_empty(), "no frames of the movie are chosen");
+    pub(crate) fn of_clip(clip: Clip, thresholds: &[f64], monitor: &Monitor) -> Result<Self> {
+        Self::within(MOST_BYTES_IN_MEMORY, clip, thresholds, monitor)
+    }
+
+    fn within(memory: usize, clip: Clip, thresholds: &[f64], monitor: &Monitor) -> Result<Self> {
         ensure!(!thresholds.is_empty(), "no concentration is said to be a hit");
-        let (clip, shape) = (Clip::new(movie, frames.step_by(1)), movie.shape());
+        let (movie, shape) = (clip.movie, clip.movie.shape());
         let (total, plane) = (movie.sources() * clip.frames, shape.size().div_ceil(8));
         let progress = monitor.task("Reading the movie", total as u64);
         let read = |(source, piece): &(usize, Range<usize>)| -> Result<(Vec<u8>, Gaps)> {
@@ -149,7 +147,7 @@ impl HitMovie {
     /// The cells of level 1 or more, in row-major order.
     #[inline]
     pub fn hits_in(&self, source: usize, frame: usize) -> impl Iterator<Item = Cell> {
-        let bytes = self.bits.bytes(self.plane(source, frame, 0), self.shape.size().div_ceil(8));
+        let bytes = self.hit_bits(source, frame);
         let (mut next, mut byte) = (0, 0u8);
         std::iter::from_fn(move || {
             if byte == 0 {
@@ -160,6 +158,12 @@ impl HitMovie {
             byte &= byte - 1;
             Some(self.shape.cell(index))
         })
+    }
+
+    /// A bit for each cell, which is set at a hit.
+    #[inline]
+    pub(super) fn hit_bits(&self, source: usize, frame: usize) -> Cow<'_, [u8]> {
+        self.bits.bytes(self.plane(source, frame, 0), self.shape.size().div_ceil(8))
     }
 
     pub fn hit_count(&self, source: usize, frame: usize) -> usize {
@@ -206,7 +210,13 @@ mod tests {
         let movie = Movie::of(values.clone(), "ystxz", &[0, 0, 0]);
         for memory in [0, usize::MAX] {
             let (monitor, heard) = Monitor::recording();
-            let hits = HitMovie::within(memory, &movie, &[0.4, 0.7], 2..6, &monitor).unwrap();
+            let hits = HitMovie::within(
+                memory,
+                Clip::new(&movie, (2..6).step_by(1)),
+                &[0.4, 0.7],
+                &monitor,
+            )
+            .unwrap();
             assert!(heard.warnings()[0].contains("1 missing"));
             for (source, frame) in ndarray::indices((2, 4)) {
                 let level = |Cell { x, y, z }| {

@@ -1,6 +1,7 @@
 //! Concentration movies: making them from particles, and preparing other people's.
 
 mod background;
+mod correlation;
 mod direction;
 mod frames;
 mod framing;

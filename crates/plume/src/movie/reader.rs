@@ -193,6 +193,10 @@ fn background_sums(
 }
 
 impl Frames for Movie {
+    fn could_be_wider(&self) -> bool {
+        self.preparation.history.cell.is_some() || self.preparation.placement.shape.is_some()
+    }
+
     fn name(&self) -> &str {
         &self.pixels.name
     }

@@ -33,6 +33,11 @@ pub trait Frames: Sync {
 
     fn origin(&self) -> Result<Origin>;
 
+    /// Whether the window is a choice of the user's, and not the whole of a recorded frame.
+    fn could_be_wider(&self) -> bool {
+        true
+    }
+
     /// Reading is quickest in ranges of frames that are cut at the multiples of this.
     fn granularity(&self) -> usize;
 

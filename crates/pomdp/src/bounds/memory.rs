@@ -1,7 +1,7 @@
 //! How a solver shares out its memory.
 //!
-//! Sizes are counted, not asked of the system, so that a limit gives the same policy on every
-//! machine and number of threads.
+//! Sizes are counted, not asked of the system, so that a limit stops a solve at the same point
+//! every time and number of threads.
 
 use anyhow::{Result, ensure};
 use plumetrace_base::settings::names::MEMORY;

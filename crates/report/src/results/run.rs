@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use plumetrace_io::store::table::DataFrame;
 use plumetrace_plume::likelihood::Tables;
 use plumetrace_search::{
-    episodes::{Failures, Summary, Trace, Trial, Trials},
+    episodes::{Conditions, Failures, Summary, Trace, Trial, Trials},
     policies::Heuristic,
 };
+use serde_json::Value;
 
 use super::words::{condition_words, listed, policy_name};
 use crate::{
@@ -29,6 +30,10 @@ pub struct Run<'a> {
     pub name: String,
     /// Its protocol, world and noise in words, or nothing for a plain search.
     pub conditions: String,
+    /// Whether it had the loop guard. A mixed team has no answer.
+    pub guarded: Option<bool>,
+    /// Its world and protocol, where the search's entry does not give them.
+    pub task: Value,
     pub look: (Colour, Marker),
     pub trials: Cow<'a, Trials>,
     pub summary: Summary,
@@ -94,6 +99,12 @@ impl<'a> Run<'a> {
             name: policy_name(&manifest.style, search),
             conditions: condition_words(search, search.world.as_deref()),
             look: search_look(manifest, search),
+            guarded: trials
+                .conditions
+                .guarded
+                .or(search.guard)
+                .or_else(|| usual_guard(&search.policy)),
+            task: Value::Null,
             summary: trials.summary(),
             trials,
             clock: Clock::default(),
@@ -110,6 +121,16 @@ impl<'a> Run<'a> {
     /// Whether both have the same world and protocol, and so the same starts.
     pub fn shares_starts(&self, other: &Run) -> bool {
         self.search.shares_starts(other.search)
+    }
+
+    pub fn has_starts_of(&self, other: &Run) -> bool {
+        self.trials.has_starts_of(&other.trials)
+    }
+
+    /// Whether a margin between the two is like for like, provided that they share their starts.
+    pub fn is_comparable_to(&self, other: &Run) -> bool {
+        (self.guarded, self.summary.max_time, &self.task)
+            == (other.guarded, other.summary.max_time, &other.task)
     }
 
     pub fn searchers(&self) -> (&str, Option<bool>, Option<usize>, String) {
@@ -220,14 +241,42 @@ impl<'a> Run<'a> {
         self.estimate(|trial| known.then(|| f64::from(!trial.found || trial.time >= steps)))
     }
 
-    /// Our time less that of `other`, episode by episode. It needs another search with our starts.
+    /// Our time less that of `other`, episode by episode. It needs another search with our
+    /// starts, guard and time limit.
     pub fn time_minus(&self, other: &Run, failures: Failures) -> Option<Estimate> {
-        if self.is(other) {
+        if self.is(other) || !self.is_comparable_to(other) {
             return None;
         }
         let difference = self.trials.paired_difference(&other.trials, failures).ok()?;
         let counts = |trial: &Trial| trial.found || matches!(failures, Failures::Counted);
         Some(self.with_solver_variance_of_both(other, difference, counts))
+    }
+
+    /// The same for the capped means, had the time limit been `cap`.
+    pub fn time_minus_at_cap(&self, other: &Run, cap: usize) -> Option<Estimate> {
+        let [ours, theirs] = [self, other].map(|run| {
+            let rows = run.trials.rows.iter().map(|trial| trial.capped_at(cap)).collect();
+            let trials =
+                Trials { rows, conditions: Conditions { max_time: cap, ..run.trials.conditions } };
+            Run { trials: Cow::Owned(trials), ..run.without_traces() }
+        });
+        ours.time_minus(&theirs, Failures::Counted)
+    }
+
+    fn without_traces(&self) -> Self {
+        let (name, conditions, task) =
+            (self.name.clone(), self.conditions.clone(), self.task.clone());
+        let trials = Cow::Owned(Trials { rows: Vec::new(), conditions: self.trials.conditions });
+        let (summary, traces, no_hits) = (self.summary.clone(), Cow::default(), Vec::new());
+        Self { name, conditions, task, trials, summary, traces, no_hits, bounds: None, ..*self }
+    }
+
+    /// The mean of `value` over the episodes that `other` has too.
+    pub fn mean_beside(&self, other: &Run, value: fn(&Trial) -> Option<f64>) -> f64 {
+        let values = self.trials.rows.iter().take(other.trials.rows.len()).filter_map(value);
+        let (sum, count) =
+            values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+        sum / count
     }
 
     /// The same for the capped means of the episodes whose starts are `chosen`.
@@ -236,7 +285,7 @@ impl<'a> Run<'a> {
         other: &Run,
         chosen: impl Fn(&Trial) -> bool,
     ) -> Option<Estimate> {
-        if self.is(other) {
+        if self.is(other) || !self.is_comparable_to(other) {
             return None;
         }
         let [ours, theirs] = [&self.trials, &other.trials].map(|trials| Trials {
@@ -275,6 +324,29 @@ impl<'a> Run<'a> {
     pub fn line(&self, points: impl IntoIterator<Item: Into<Point>>) -> Series {
         Series::line(&self.name, self.look.0, points).footnote(self.mark())
     }
+}
+
+/// For trials that do not record it. Only solved policies had the guard unless a study said otherwise.
+fn usual_guard(policy: &str) -> Option<bool> {
+    let mut guards = policy.split(',').map(|name| !Heuristic::is_built_in_name(name));
+    let first = guards.next().filter(|_| !policy.contains("guarded:"))?;
+    guards.all(|guard| guard == first).then_some(first)
+}
+
+/// The best first. A search with fewer episodes is placed by its difference from the longest on
+/// those episodes, which may be easier or harder than the rest.
+pub(crate) fn sort_by_rank<'r, 'a>(runs: &mut [&'r Run<'a>]) {
+    let Some(&longest) = runs.iter().rev().max_by_key(|run| run.summary.episodes) else { return };
+    let capped = |trial: &Trial| Some(time(trial));
+    let score = |run: &Run| match run.summary.episodes < longest.summary.episodes
+        && run.task == longest.task
+    {
+        true => run.capped_mean() + longest.capped_mean() - longest.mean_beside(run, capped),
+        false => run.capped_mean(),
+    };
+    let mut scored: Vec<(f64, &'r Run<'a>)> = runs.iter().map(|&run| (score(run), run)).collect();
+    scored.sort_by(|a, b| a.0.total_cmp(&b.0));
+    runs.iter_mut().zip(scored).for_each(|(place, (_, run))| *place = run);
 }
 
 /// Follows the name of a policy.

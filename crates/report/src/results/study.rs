@@ -7,7 +7,7 @@ use plumetrace_search::policies::OPENING_PREFIX;
 
 use super::{
     excerpt::Excerpt,
-    run::{Clock, Model, Run},
+    run::{Clock, Model, Run, sort_by_rank},
     typical::{MAX_POLICIES, TypicalEpisode},
     words::{listed, plume_title},
 };
@@ -166,7 +166,7 @@ impl<'a> Case<'a> {
     pub fn on_same_starts(&self, run: &Run) -> Vec<&Run<'a>> {
         let mut runs: Vec<_> =
             self.with_own_likelihood().filter(|other| other.shares_starts(run)).collect();
-        runs.sort_by(|a, b| a.rank(b));
+        sort_by_rank(&mut runs);
         runs
     }
 
@@ -187,13 +187,31 @@ impl<'a> Case<'a> {
         if smallest.len() > 1 { smallest } else { runs }
     }
 
-    /// The same, with a policy that ran with and without the guard only once, as the study first
+    /// Of those, a set that can be compared like with like: with the same guard, world, starts and
+    /// time limit. A guarded set comes before a larger one, and then the study's order decides.
+    pub fn comparable(&self) -> Vec<&Run<'a>> {
+        let runs = self.of_smallest_team();
+        let alike = |one: &Run| -> Vec<_> {
+            runs.iter()
+                .copied()
+                .filter(|run| run.is(one) || run.has_starts_of(one) && run.is_comparable_to(one))
+                .collect()
+        };
+        let listed = self.runs.iter().filter(|run| runs.iter().any(|other| other.is(run)));
+        listed
+            .map(alike)
+            .rev()
+            .max_by_key(|set| (set.len() > 1, set[0].guarded, set.len()))
+            .unwrap_or_default()
+    }
+
+    /// The smallest team's, with a policy that ran with and without the guard only once, as the study first
     /// lists it.
     pub fn one_per_policy(&self) -> Vec<&Run<'a>> {
         let candidates = self.of_smallest_team();
         let listed = self.runs.iter().filter(|run| candidates.iter().any(|other| other.is(run)));
         let mut runs = distinct(listed, |run| &run.search.policy);
-        runs.sort_by(|a, b| a.rank(b));
+        sort_by_rank(&mut runs);
         runs
     }
 
@@ -223,13 +241,17 @@ impl<'a> Case<'a> {
         self.twin(run, Model { history: 0, ..run.model() })
     }
 
-    /// The best heuristic with the starts, the model and the team size of `run`.
+    /// The best heuristic with the starts, the guard, the model and the team size of `run`.
     pub fn baseline(&self, run: &Run) -> Option<&Run<'a>> {
         let alike = |other: &&Run| {
             other.shares_starts(run)
+                && other.is_comparable_to(run)
                 && (other.model(), other.team_size()) == (run.model(), run.team_size())
         };
-        self.runs.iter().filter(alike).filter(|other| other.is_heuristic()).min_by(|a, b| a.rank(b))
+        let mut rivals: Vec<_> =
+            self.runs.iter().filter(alike).filter(|other| other.is_heuristic()).collect();
+        sort_by_rank(&mut rivals);
+        rivals.first().copied()
     }
 }
 

@@ -1,6 +1,6 @@
 //! The headline tables: how long each policy takes, beside any published values.
 
-use plumetrace_search::episodes::Failures;
+use plumetrace_search::episodes::{Failures, Trial};
 
 use super::columns::{
     AT_LEAST_50, AT_LEAST_100, CAPPED, CAPPED_MEANING, Column, EPISODES, FAILS_OFTEN, FAILURES,
@@ -8,9 +8,10 @@ use super::columns::{
 };
 use crate::{
     number::count,
-    results::{Case, FAILURE_NOTE, NOTABLE_FAILURES, Run, Study, failure_mark},
+    results::{Case, FAILURE_NOTE, NOTABLE_FAILURES, Run, Study, failure_mark, time},
     style::{Published, Style},
     table::{Entry, Table},
+    theme::distinct,
 };
 
 const SMALL_FLOW: &str =
@@ -35,8 +36,9 @@ pub(crate) fn arrival_times(study: &Study, case: &Case) -> Table {
         format!(" Each {rows} has {} episodes.", count(run.summary.episodes))
     });
     let caption = format!(
-        "Arrival times in moves{}, with standard errors, the best policy first. {CAPPED_MEANING}{episodes}{}",
+        "Arrival times in moves{}, with standard errors, the best policy first. {CAPPED_MEANING}{episodes} {}{}",
         case.setting_in_brackets(&runs),
+        about_guard(&runs),
         about_published(study)
     );
     let fails_often =
@@ -80,6 +82,22 @@ pub(crate) fn arrival_times(study: &Study, case: &Case) -> Table {
     beside(ours(table, GUARD), FAILS_OFTEN, &|row| fails_often(row).to_string().into())
 }
 
+fn about_guard(runs: &[&Run]) -> String {
+    let names = |guarded| {
+        let runs = runs.iter().filter(|run| run.guarded == Some(guarded));
+        distinct(runs.map(|run| format!("“{}”", run.name)), Clone::clone)
+    };
+    match (names(true), names(false)) {
+        (with, without) if with.is_empty() && without.is_empty() => String::new(),
+        (with, _) if with.is_empty() => "None has the loop guard.".to_owned(),
+        (_, without) if without.is_empty() => "All have the loop guard.".to_owned(),
+        (with, without) if with.len() < without.len() => {
+            format!("The loop guard is on only for {}.", with.join(", "))
+        }
+        (_, without) => format!("The loop guard is on for all but {}.", without.join(", ")),
+    }
+}
+
 fn model_name(_: &Case, run: &Run) -> Entry {
     match run.model_words() {
         words if run.search.fitted => words.into(),
@@ -90,29 +108,26 @@ fn model_name(_: &Case, run: &Run) -> Entry {
 
 /// The best policy that is no heuristic, or else the best of all, against each other policy.
 pub(crate) fn margins(study: &Study, case: &Case) -> Table {
-    let runs = case.of_smallest_team();
+    let runs = case.comparable();
     let Some(&subject) = runs.iter().find(|run| !run.is_heuristic()).or(runs.first()) else {
         return Table::new("margins", "");
     };
     let others: Vec<&Run> = runs.iter().copied().filter(|run| !run.is(subject)).collect();
     let caption = format!(
-        "Paired differences in $T${}: {} less each other policy, with 95% intervals. A margin is \
+        "Paired differences in $T${}: {} less each other policy with the same guard, on the episodes \
+         that they share, with 95% intervals. A margin is \
          the share of the other policy's time that is saved. {CAPPED_MEANING} A mean over its own \
          successes, which papers publish, flatters a policy that gives up on long searches.{}",
         case.setting_in_brackets(&runs),
         subject.marked_name(),
         about_published(study)
     );
-    let margins =
-        |time: fn(&Run) -> f64| others.iter().map(move |other| margin(time(subject), time(other)));
+    let margins = |time: fn(&Trial) -> Option<f64>| {
+        others.iter().map(move |other| {
+            margin(subject.mean_beside(other, time), other.mean_beside(subject, time))
+        })
+    };
     let theirs = |other: &&Run| {
-        // Published heuristics have no guard.
-        let unguarded = |twin: &&Run| {
-            twin.search.policy == other.search.policy && twin.search.guard != Some(true)
-        };
-        if other.search.guard == Some(true) && others.iter().any(unguarded) {
-            return Entry::Missing;
-        }
         let [subject, other] = [subject, other].map(|run| published_time(study.style(), run));
         subject.zip(other).map_or(Entry::Missing, |(subject, other)| margin(subject, other))
     };
@@ -123,14 +138,18 @@ pub(crate) fn margins(study: &Study, case: &Case) -> Table {
         .note(failure_note(runs.iter().copied()))
         .column("policy", "Against", entries(POLICY))
         .column("difference_with_failures", "Capped difference", differences(Failures::Counted))
-        .column("capped_margin_percent", "Capped margin (%)", margins(|run| run.capped_mean()))
+        .column("capped_margin_percent", "Capped margin (%)", margins(|trial| Some(time(trial))))
         .column(
             "difference_where_both_arrive",
             "Where both arrive",
             differences(Failures::LeftOutOfBoth),
         )
         .column("difference", "Difference over successes", differences(Failures::LeftOut))
-        .column("margin_percent", "Margin over successes (%)", margins(|run| run.summary.mean_time))
+        .column(
+            "margin_percent",
+            "Margin over successes (%)",
+            margins(|trial| trial.found.then(|| time(trial))),
+        )
         .column(
             "published_margin_percent",
             "Published margin over successes (%)",

@@ -1,6 +1,6 @@
 //! The sentences that open a report: which policy is best, by how much, and how surely.
 
-use plumetrace_search::episodes::Failures;
+use plumetrace_search::episodes::{Failures, Trial};
 
 use crate::{
     number::{count, places_for, significant, typeset},
@@ -11,19 +11,89 @@ use crate::{
 
 pub(super) fn of(study: &Study) -> String {
     let case = study.main();
-    let runs = case.of_smallest_team();
+    let runs = case.comparable();
     let Some(&best) = runs.first() else { return String::new() };
     let rival = rival(&runs);
+    let doubt = rival.and_then(|rival| doubt(best, rival));
     let sentences = [
-        Some(result(case, &runs, rival.is_some())),
-        rival.map(|rival| lead(best, rival, &runs)),
-        across_problems(study).or_else(|| unequal_guard_note(best, rival?)),
+        Some(result(case, &runs, rival.is_some() && doubt.is_none())),
+        rival.map(|rival| {
+            doubt.map_or_else(|| lead(best, rival, &runs), |doubt| no_winner(rival, &doubt))
+        }),
+        best.summary
+            .frames_needed
+            .filter(|_| rival.is_none())
+            .map(|frames| format!("There is no interval, since {}.", too_short(frames))),
+        left_out(case, &runs),
+        across_problems(study),
     ];
     sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
+/// Why the data cannot say which of the two is better.
+fn doubt(best: &Run, rival: &Run) -> Option<String> {
+    let gap = rival.time_minus(best, Failures::Counted)?;
+    if gap.low.is_nan() {
+        let frames = best.summary.frames_needed.max(rival.summary.frames_needed);
+        return Some(frames.map_or("these data give no interval".to_owned(), too_short));
+    }
+    // Nobody knows how long the leader's failures would have lasted.
+    let (failures, limit) = (best.summary.failure_rate, best.summary.max_time);
+    (failures > 0.0 && failures * limit as f64 >= gap.mean).then(|| {
+        format!(
+            "the time limit decides the ranking: the lead would be gone if the searches that {} failed had \
+             lasted twice the limit of {} moves. Raise max_time",
+            quoted(best),
+            count(limit)
+        )
+    })
+}
+
+fn too_short(frames: usize) -> String {
+    format!(
+        "the movie is too short for an interval: that needs about {} frames to search, and as many for the tables",
+        count(frames)
+    )
+}
+
+fn no_winner(rival: &Run, doubt: &str) -> String {
+    format!(
+        "The policy {} takes {}. No winner is named, since {doubt}.",
+        quoted(rival),
+        Entry::from(rival.capped(time)).label()
+    )
+}
+
+/// The searches in the first table that are no match for those compared.
+fn left_out(case: &Case, compared: &[&Run]) -> Option<String> {
+    let others = case
+        .of_smallest_team()
+        .into_iter()
+        .filter(|run| compared.iter().all(|other| !other.is(run)));
+    let difference = |run: &Run| match compared[0] {
+        first if run.summary.max_time != first.summary.max_time => "another time limit",
+        first if run.task != first.task || !run.has_starts_of(first) => {
+            "another world or other starts"
+        }
+        _ => match run.guarded {
+            Some(true) => "the loop guard",
+            Some(false) => "no loop guard",
+            None => "the loop guard for part of the team",
+        },
+    };
+    let others: Vec<_> = others.map(|run| (difference(run), quoted(run))).collect();
+    let group = |&(difference, _): &(&str, String)| {
+        let names = others.iter().filter(|(own, _)| *own == difference).map(|(_, name)| &name[..]);
+        format!("{} ran with {difference}", names.collect::<Vec<_>>().join(", "))
+    };
+    let groups: Vec<_> =
+        distinct(&others, |(difference, _)| *difference).into_iter().map(group).collect();
+    (!groups.is_empty())
+        .then(|| format!("No margin is stated where the terms differ: {}.", groups.join("; ")))
+}
+
 /// The best of the other policies, with the team size of the first of `runs` if one has.
-fn rival<'a>(runs: &[&'a Run<'a>]) -> Option<&'a Run<'a>> {
+pub(super) fn rival<'a>(runs: &[&'a Run<'a>]) -> Option<&'a Run<'a>> {
     let (best, rest) = runs.split_first()?;
     let others = || rest.iter().filter(|run| run.search.policy != best.search.policy);
     others()
@@ -70,13 +140,8 @@ fn result(case: &Case, runs: &[&Run], has_rival: bool) -> String {
 }
 
 fn lead(best: &Run, rival: &Run, runs: &[&Run]) -> String {
-    let Some(Estimate { mean, low, high, .. }) = rival.time_minus(best, Failures::Counted) else {
-        let time = Entry::from(rival.capped(time)).label();
-        return format!(
-            "The next, {}, takes {time}, but on other starts, so the two are not paired.",
-            quoted(rival)
-        );
-    };
+    let gap = rival.time_minus(best, Failures::Counted);
+    let Estimate { mean, low, high, .. } = gap.expect("comparable searches have a difference");
     if mean == 0.0 {
         return format!("The policy {} ties with it.", quoted(rival));
     }
@@ -87,13 +152,13 @@ fn lead(best: &Run, rival: &Run, runs: &[&Run]) -> String {
     let interval =
         format!("the 95% interval of that paired difference, {} to {},", moves(low), moves(high));
     let verdict = match low {
-        _ if low.is_nan() => "the episodes are too few to say how surely".to_owned(),
         _ if low > 0.0 => format!("{interval} excludes zero, so the lead is clear"),
         _ => format!("{interval} includes zero, so these episodes do not tell the two apart"),
     };
+    let capped = |trial: &Trial| Some(time(trial));
     let neither = !best.is_heuristic() && !rival.is_heuristic();
     let heuristic = runs.iter().find(|run| neither && run.is_heuristic()).map(|run| {
-        let saved = percent(1.0 - best.capped_mean() / run.capped_mean());
+        let saved = percent(1.0 - best.mean_beside(run, capped) / run.mean_beside(best, capped));
         let gap = run.time_minus(best, Failures::Counted).filter(|gap| gap.low.is_finite());
         let surely = gap.map_or(String::new(), |Estimate { low, high, .. }| {
             format!(" (95% interval {} to {} moves)", significant(low, 2), significant(high, 2))
@@ -105,15 +170,16 @@ fn lead(best: &Run, rival: &Run, runs: &[&Run]) -> String {
         heuristic.unwrap_or_default(),
         moves(mean),
         if moves(mean) == "1" { "move" } else { "moves" },
-        percent(mean / rival.capped_mean()),
+        percent(mean / rival.mean_beside(best, capped)),
         quoted(rival)
     )
 }
 
 fn across_problems(study: &Study) -> Option<String> {
     let contest = |case: &&Case| {
-        let runs = case.of_smallest_team();
-        let (best, rival) = (runs[0], rival(&runs)?);
+        let runs = case.comparable();
+        let (best, rival) =
+            (runs[0], rival(&runs).filter(|rival| doubt(runs[0], rival).is_none())?);
         Some((
             best.name.clone(),
             rival.time_minus(best, Failures::Counted).is_some_and(|gap| gap.low > 0.0),
@@ -133,18 +199,7 @@ fn across_problems(study: &Study) -> Option<String> {
         }
     };
     let tallies: Vec<String> = names.into_iter().map(tally).collect();
+    let judged = if winners.len() < study.searched().len() { " that can be judged" } else { "" };
     (winners.len() > 1)
-        .then(|| format!("Of the {} problems, {}.", winners.len(), tallies.join(", and ")))
-}
-
-/// A policy that the loop guard steers is not compared like with like against one without it.
-fn unequal_guard_note(best: &Run, rival: &Run) -> Option<String> {
-    let unguarded = rival.is_heuristic() && rival.search.guard != Some(true);
-    let share = best.guard_share().filter(|&share| share > 0.0 && unguarded)?;
-    Some(format!(
-        "A loop guard made {} of the moves of {}, and {} ran without one.",
-        percent(share),
-        quoted(best),
-        quoted(rival)
-    ))
+        .then(|| format!("Of the {} problems{judged}, {}.", winners.len(), tallies.join(", and ")))
 }

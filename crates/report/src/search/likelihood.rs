@@ -133,8 +133,19 @@ fn parameters(cases: &[Case]) -> Table {
     let column = |value: &dyn Fn(&Tables) -> Option<f64>| -> Vec<Entry> {
         measured().map(|(_, tables)| value(tables).map_or(Entry::Missing, Entry::Number)).collect()
     };
-    let caption = "The concentration that counts as a hit, and the fitted law's parameters, with \
-                   lengths in cells.";
+    let misfits: Vec<f64> = measured().filter_map(|(_, tables)| tables.unsuited_fit()).collect();
+    let unsuited = misfits.iter().copied().reduce(f64::max).map_or(String::new(), |worst| {
+        let which =
+            if misfits.len() < measured().count() { "some of these plumes" } else { "this plume" };
+        format!(
+            " The law does not suit {which}: it is off by up to {:.0}% of the likelihood.",
+            100.0 * worst
+        )
+    });
+    let caption = format!(
+        "The concentration that counts as a hit, and the fitted law's parameters, with lengths in cells. \
+         The fit keeps 1/$λ$ ≥ |$V$|/2, so that the plume cannot grow downwind.{unsuited}"
+    );
     // Symmetry makes a calm plume's wind zero but for rounding.
     let without_noise = |wind: f64| if wind.abs() < 1e-9 { 0.0 } else { wind };
     let thresholds =

@@ -15,8 +15,7 @@ const TIMES: &str = "$T$ is the number of moves from the start to the source, an
     are ranked by the capped mean, which counts a failure as $T$_{max}. The mean over successes is \
     what papers publish, but it rewards giving up. Policies are compared on the same starts.";
 const GUARD: &str = "The loop guard takes over when a policy goes round in circles, and tables give \
-    its share of the moves. Solved policies have it and heuristics do not, unless their names say \
-    otherwise.";
+    its share of the moves. No margin is stated between a policy that has it and one that does not.";
 const SEEDS: &str = "Where a policy was solved with several seeds, each solve ran an equal share of \
     the episodes. Errors and intervals then include the scatter between solves.";
 const TEAMS: &str = "The members of a team share one belief, and $T$ is the first arrival. The excess \
@@ -78,11 +77,18 @@ fn solved(study: &Study) -> Option<String> {
 
 fn movies(study: &Study) -> Option<String> {
     let runs: Vec<&Run> = study.runs().filter(|run| run.trials.conditions.in_movie).collect();
+    let resampled = match runs.iter().any(|run| run.trials.conditions.is_resampled()) {
+        true => {
+            " The errors include the tables' own sampling, from repeating the searches with the tables of halves of the frames."
+        }
+        false => "",
+    };
     (!runs.is_empty()).then(|| {
         format!(
-            "Episodes in one movie are not independent, so their errors come from a block \
-             bootstrap over start time. Of all {} episodes in movies, {} crossed the seam where \
-             a movie loops.",
+            "Episodes in one movie are not independent, so their errors come from the scatter between \
+             blocks of starting frames, each longer than an episode and the plume's correlation time. \
+             Where too few such blocks fit, there is no error or interval.{resampled} Of all {} episodes \
+             in movies, {} crossed the seam where a movie loops.",
             count(runs.iter().map(|run| run.summary.episodes).sum()),
             count(runs.iter().map(|run| run.summary.crossed_seam).sum())
         )

@@ -3,6 +3,7 @@
 mod alpha;
 mod arrival;
 mod bounds;
+mod cap;
 mod columns;
 mod comparison;
 mod concentration;
@@ -55,6 +56,7 @@ fn arrival_section(study: &Study) -> Section {
     section.table(arrival_times(study, case));
     section.table(margins(study, case));
     section.figure(times(case));
+    section.figure(cap::margin_against_cap(case));
     section.figure(starts::excess_by_start(case));
     section.figure(starts::excess_by_distance(case));
     if !benchmark {

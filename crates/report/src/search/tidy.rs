@@ -34,7 +34,7 @@ const SETTINGS: &[Column] = &[
         setting(unusual(run.search, "false_alarm"))
     }),
     Column::new("miss", "Misses", |_, run| setting(unusual(run.search, "miss"))),
-    Column::new("guard", "Guard", |_, run| name(&run.search.guard.map(|guard| guard.to_string()))),
+    Column::new("guard", "Guard", |_, run| name(&run.guarded.map(|guard| guard.to_string()))),
     Column::new("lookahead", "Lookahead", |_, run| {
         run.search.lookahead.map_or(Entry::Missing, Entry::Count)
     }),

@@ -1,8 +1,10 @@
 //! Searches as they happen: worlds, teams, the episode runner, and the statistics of the results.
 
+mod blocks;
 mod environment;
 mod model_world;
 mod movie_world;
+mod resamples;
 mod runner;
 mod solver_variance;
 mod statistics;
@@ -17,10 +19,11 @@ mod trial;
 pub use environment::{Environment, MAX_TEAM, World};
 pub use model_world::ModelWorld;
 pub use movie_world::{MovieWorld, Playback};
+pub use resamples::resampled_stride;
 pub use runner::{Outcome, Runner};
 pub use statistics::{Difference, Failures};
 pub use stepper::{Status, SteppedEpisode, Stepper};
 pub use summary::Summariser;
 pub use summary::Summary;
 pub use trace::{Trace, TraceStep};
-pub use trial::{Conditions, Trial, Trials};
+pub use trial::{Conditions, SearchedMovie, TableError, Trial, Trials};

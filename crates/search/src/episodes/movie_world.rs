@@ -8,7 +8,7 @@ use plumetrace_base::{
 use plumetrace_plume::movie::HitMovie;
 use rand::{RngExt, distr::weighted::WeightedIndex};
 
-use super::trial::Trial;
+use super::trial::{SearchedMovie, TableError, Trial};
 use crate::model::{Model, Protocol, Start};
 
 pub struct MovieWorld {
@@ -78,6 +78,17 @@ impl MovieWorld {
         let false_alarm_share =
             false_alarms / (false_alarms + total as f64 * (1.0 - model.noise.miss));
         Ok(Self { starts: Starts::AtAHit { hits, false_alarm_share }, movie, playback })
+    }
+
+    pub fn searched(&self, tables: TableError) -> SearchedMovie {
+        SearchedMovie {
+            first_frame: self.playback.first_frame,
+            frames: self.movie.frames(),
+            sources: self.movie.sources(),
+            flow_time: self.playback.flow_time,
+            correlation_time: self.movie.correlation_time(),
+            tables,
+        }
     }
 
     pub(super) fn window(&self) -> (Shape, Cell) {

@@ -31,6 +31,8 @@ pub struct Runner<'a, P> {
     call_options: CallOptions,
     /// Whether each outcome has its moves.
     pub keeps_moves: bool,
+    /// Each number that it is given stands for the episode of this many times that number.
+    pub stride: usize,
 }
 
 pub struct Outcome {
@@ -56,7 +58,7 @@ impl<'a, P: Planner> Runner<'a, P> {
             planners.iter().map(P::call_options).fold(CallOptions::singly(true), CallOptions::and);
         let fitting = BATCH_BYTES / (size_of::<f32>() * environment.model.arena().size());
         call_options.batch_size = call_options.batch_size.min(fitting).max(1);
-        Ok(Self { environment, planners, formation, call_options, keeps_moves: false })
+        Ok(Self { environment, planners, formation, call_options, keeps_moves: false, stride: 1 })
     }
 
     /// Hands `receive` the outcomes in order, some at a time, and returns how many moves were
@@ -118,7 +120,8 @@ impl<'a, P: Planner> Runner<'a, P> {
         progress: &Progress,
         monitor: &Monitor,
     ) -> Result<(Vec<Outcome>, u64)> {
-        let mut episodes: Vec<Episode> = numbers.map(|number| self.begin(number)).collect();
+        let mut episodes: Vec<Episode> =
+            numbers.map(|number| self.begin(number * self.stride)).collect();
         let mut moves = vec![Vec::new(); episodes.len()];
         let unfinished =
             (0..episodes.len() as u32).rev().filter(|&n| !episodes[n as usize].is_over);

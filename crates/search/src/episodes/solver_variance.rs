@@ -3,7 +3,7 @@
 use ndarray::Array1;
 use plumetrace_base::{quantiles::student_975, shard::Shard};
 
-use super::{Difference, Trial, Trials, statistics::RunningMean};
+use super::{Conditions, Difference, Trial, Trials, statistics::RunningMean};
 
 /// A variance to add to that of a mean, and its degrees of freedom.
 #[derive(Clone, Copy, Debug)]
@@ -29,8 +29,8 @@ impl Trials {
         let used = shares.clone().filter(|share| share.start < episodes).count();
         let estimates = shares.map(|share| {
             // Given the movie, one solve's episodes are drawn independently of another's.
-            let mut mean = RunningMean::new(false);
-            self.rows[share].iter().for_each(|trial| mean.add(trial, value(trial)));
+            let mut mean = RunningMean::new(Conditions { in_movie: false, ..self.conditions });
+            self.rows[share].iter().for_each(|trial| mean.add(trial, &value));
             mean.estimate()
         });
         let estimates: Array1<Difference> = estimates.collect();
@@ -60,7 +60,6 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
-    use crate::episodes::Conditions;
 
     /// The share of studies whose interval holds the mean over all solves, without and with the
     /// solver's variance.

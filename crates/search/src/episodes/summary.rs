@@ -21,6 +21,13 @@ pub struct Summary {
     pub mean_time_capped: f64,
     /// Its standard error.
     pub mean_time_capped_stderr: f64,
+    /// The lower end of its 95% interval. In a movie, that is for a new recording of the plume.
+    pub mean_time_capped_low: f64,
+    /// The upper end.
+    pub mean_time_capped_high: f64,
+    /// Where a movie is too short for errors and intervals, which are then NaN, the frames that
+    /// would do.
+    pub frames_needed: Option<usize>,
     /// The mean of T over the episodes that found the source. It rewards giving up.
     pub mean_time: f64,
     /// Its standard error.
@@ -70,7 +77,7 @@ pub struct Summariser {
 
 impl Summariser {
     pub fn new(conditions: Conditions) -> Self {
-        let mean = || RunningMean::new(conditions.in_movie);
+        let mean = || RunningMean::new(conditions);
         Self {
             conditions,
             times: BTreeMap::new(),
@@ -89,13 +96,14 @@ impl Summariser {
         self.failures += usize::from(!trial.found);
         self.crossed_seam += usize::from(trial.crossed_seam);
         self.guard_moves = self.guard_moves.zip(trial.guard_moves).map(|(sum, more)| sum + more);
-        let arrival = trial.found.then_some(trial.time as f64);
+        let arrival = |trial: &Trial| trial.found.then_some(trial.time as f64);
         // One of a team may start on the source.
         let discounted = |time: f64| self.conditions.discount.powf((time - 1.0).max(0.0));
-        self.capped.add(trial, Some(trial.time as f64));
+        self.capped.add(trial, |trial| Some(trial.time as f64));
         self.time.add(trial, arrival);
-        self.excess.add(trial, arrival.map(|time| time - trial.start.manhattan() as f64));
-        self.reward.add(trial, Some(arrival.map_or(0.0, discounted)));
+        self.excess
+            .add(trial, |trial| arrival(trial).map(|time| time - trial.start.manhattan() as f64));
+        self.reward.add(trial, |trial| Some(arrival(trial).map_or(0.0, discounted)));
     }
 
     pub fn summary(&self) -> Summary {
@@ -124,6 +132,9 @@ impl Summariser {
             steps,
             mean_time_capped: capped.mean,
             mean_time_capped_stderr: capped.stderr,
+            mean_time_capped_low: capped.low,
+            mean_time_capped_high: capped.high,
+            frames_needed: self.conditions.movie.and_then(|movie| movie.frames_needed(capped.mean)),
             mean_time: time.mean,
             mean_time_stderr: time.stderr,
             median_time: time_quantile(0.5),

@@ -1,6 +1,7 @@
 //! The record of an episode, and of a set of them.
 
 use plumetrace_base::geometry::Offset;
+use plumetrace_plume::likelihood::RESAMPLES;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -20,6 +21,29 @@ pub struct Trial {
     pub crossed_seam: bool,
     /// The moves that the loop guard chose, over the whole team. Version 1 files do not say.
     pub guard_moves: Option<usize>,
+    /// Its time under each resample of the tables, if it was run with those too.
+    pub resampled_times: Option<[u32; RESAMPLES]>,
+}
+
+impl Trial {
+    /// The same episode with the time limit `cap`, which is no more than its own.
+    pub fn capped_at(&self, cap: usize) -> Self {
+        let resampled_times =
+            self.resampled_times.map(|times| times.map(|time| time.min(cap as u32)));
+        Self {
+            time: self.time.min(cap),
+            found: self.found && self.time < cap,
+            resampled_times,
+            ..*self
+        }
+    }
+
+    /// The same episode under each resample.
+    pub(super) fn resamples(&self, max_time: usize) -> Option<[Self; RESAMPLES]> {
+        let with =
+            |time: u32| Self { time: time as usize, found: (time as usize) < max_time, ..*self };
+        self.resampled_times.map(|times| times.map(with))
+    }
 }
 
 /// What the statistics need beside the rows.
@@ -35,6 +59,39 @@ pub struct Conditions {
     pub axes: usize,
     #[serde(default = "number::<1>")]
     pub searchers: usize,
+    /// Whether the searchers had the loop guard. A mixed team and an older file do not say.
+    #[serde(default)]
+    pub guarded: Option<bool>,
+    /// An older file does not say.
+    #[serde(default)]
+    pub movie: Option<SearchedMovie>,
+}
+
+/// What decides how far the episodes in a movie depend on each other.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SearchedMovie {
+    pub first_frame: usize,
+    pub frames: usize,
+    pub sources: usize,
+    /// Frames per step.
+    pub flow_time: f64,
+    /// In frames.
+    pub correlation_time: f64,
+    pub tables: TableError,
+}
+
+/// How the tables' own sampling enters an interval.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TableError {
+    /// The model was not counted, or the policy is taken as it is.
+    None,
+    /// Episodes have `resampled_times`.
+    Resampled,
+    /// It cannot be known, so there is no interval. This many counted frames would do.
+    TooFewFrames(usize),
+    /// Likewise, since the tables do not keep their parts.
+    Unrecorded,
 }
 
 fn number<const N: usize>() -> usize {
@@ -44,7 +101,20 @@ fn number<const N: usize>() -> usize {
 impl Conditions {
     /// For one searcher.
     pub fn in_model(max_time: usize, discount: f64, axes: usize) -> Self {
-        Self { max_time, discount, in_movie: false, clipped_cells: None, axes, searchers: 1 }
+        Self {
+            max_time,
+            discount,
+            in_movie: false,
+            clipped_cells: None,
+            axes,
+            searchers: 1,
+            guarded: None,
+            movie: None,
+        }
+    }
+
+    pub fn is_resampled(&self) -> bool {
+        self.movie.is_some_and(|movie| movie.tables == TableError::Resampled)
     }
 }
 

@@ -19,7 +19,7 @@ pub use contexts::Contexts;
 pub use family::{Family, PUBLIC_PROBLEMS};
 pub use lattice::Lattice;
 pub use noise::Noise;
-pub use plume::{MAX_TIME_ON_A_MAP, Plume};
+pub use plume::{Plume, max_time_in};
 pub use problem::Model;
 pub use protocol::{Prior, Protocol, Start};
 pub use sensor::Sensor;

@@ -7,7 +7,13 @@ use plumetrace_plume::likelihood::DetectionMap;
 
 use super::{Family, Lattice, MAX_LEVELS, sensor::LEAST_PROBABILITY};
 
-pub const MAX_TIME_ON_A_MAP: usize = 1000;
+const LEAST_MAX_TIME: usize = 1000;
+const CROSSINGS: usize = 20;
+
+/// The time limit on tables or a map: long enough to cross the window many times, to a round number.
+pub fn max_time_in(window: Shape) -> usize {
+    (CROSSINGS * window.iter().sum::<usize>()).next_multiple_of(100).max(LEAST_MAX_TIME)
+}
 
 #[derive(Clone)]
 pub enum Plume {
@@ -47,7 +53,7 @@ impl Plume {
     pub fn max_time(&self) -> usize {
         match self {
             Self::Law(family, _) => family.max_time,
-            Self::Map(_) => MAX_TIME_ON_A_MAP,
+            Self::Map(map) => max_time_in(map.shape),
         }
     }
 

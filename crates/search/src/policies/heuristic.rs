@@ -68,6 +68,11 @@ impl Heuristic {
         HEURISTICS.contains(&name) || name.starts_with("blend:")
     }
 
+    /// Whether the policy of that name, heuristic or not, chooses by its belief.
+    pub fn keeps_belief(name: &str) -> bool {
+        !["cast-and-surge", "random"].contains(&name)
+    }
+
     /// What the heuristic of that name can look ahead with.
     pub fn value_function(name: &str) -> Option<Arc<dyn ValueFunction>> {
         match name {

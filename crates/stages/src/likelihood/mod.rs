@@ -46,6 +46,11 @@ pub struct TableSummary {
     /// Over the cells that have samples.
     pub mean_hit: f64,
     pub fit: Option<Fit>,
+    pub fit_suits: Option<bool>,
+    /// In counted frames.
+    pub correlation_time: Option<f64>,
+    /// The counted frames that would give intervals, where there are none.
+    pub frames_needed: Option<usize>,
     pub shape: Vec<usize>,
     pub source_cell: Vec<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -64,6 +69,9 @@ impl TableSummary {
             lag: tables.lag,
             mean_hit: known().sum::<f64>() / known().count() as f64,
             fit: tables.fit,
+            fit_suits: tables.fit.map(|_| tables.unsuited_fit().is_none()),
+            correlation_time: tables.sampling.as_ref().map(|sampling| sampling.correlation_time),
+            frames_needed: tables.sampling.as_ref().and_then(|sampling| sampling.frames_needed()),
             shape: tables.shape.to_vec(),
             source_cell: tables.shape.indices(tables.source_cell).to_vec(),
             levels: if tables.thresholds.len() > 1 {

@@ -1,9 +1,11 @@
 //! The search stage.
 
 mod agents;
+mod held_out;
 mod inputs;
 mod policy_name;
 mod preparation;
+mod resamples;
 mod run;
 mod scene;
 mod selection;

@@ -19,13 +19,20 @@ use plumetrace_io::{
     store::{Provenance, ensure_writable, table::ensure_table_name},
 };
 use plumetrace_search::{
-    episodes::{Conditions, Outcome, Runner, Summariser, Summary, Trace, Trial, Trials, World},
+    episodes::{
+        Conditions, Outcome, Runner, Summariser, Summary, TableError, Trace, Trial, Trials, World,
+    },
     policies::DEFAULT_DISCOUNT,
 };
 use serde::{Deserialize, Serialize};
 
 use super::{
-    agents::agents, inputs::Inputs, scene::Scene, selection::Selection, settings::SearchSettings,
+    agents::agents,
+    inputs::Inputs,
+    resamples::{ResampledTimes, table_error},
+    scene::{InSample, Scene},
+    selection::Selection,
+    settings::SearchSettings,
 };
 
 /// The beliefs of a search's traces take no more than this.
@@ -115,25 +122,38 @@ fn stream(
         ensure_usage!(numbers.iter().all(|&n| n <= last), "{TRACES}: the episodes are 0 to {last}");
     }
     let Scene { stepper: scene, clipped_cells, settings: resolved } =
-        Scene::new(settings, inputs, monitor)?;
+        Scene::new(settings, inputs, InSample::Refused, monitor)?;
     let (agents, own_discount) = agents(settings, inputs, &scene.model, monitor)?;
     let environment = scene.environment(settings.seed);
     let mut runner = Runner::new(environment, &agents)?;
     runner.keeps_moves = settings.traces.is_some() && !runner.can_repeat_episodes();
     let discount = settings.discount.or(own_discount).unwrap_or(DEFAULT_DISCOUNT);
+    let movie = match &scene.world {
+        World::Movie(world) => Some(world.searched(table_error(settings, &scene.model, &agents))),
+        World::Model(_) => None,
+    };
     let conditions = Conditions {
-        in_movie: matches!(scene.world, World::Movie(_)),
+        in_movie: movie.is_some(),
+        movie,
+        guarded: Some(agents[0].guarded)
+            .filter(|&first| agents.iter().all(|agent| agent.guarded == first)),
         clipped_cells,
         searchers: agents.len(),
         ..Conditions::in_model(scene.max_time, discount, scene.model.arena().axes())
+    };
+
+    let resampled = match conditions.is_resampled() {
+        true => ResampledTimes::new(settings, inputs, environment, monitor)?,
+        false => ResampledTimes::default(),
     };
 
     let (mut summariser, mut chosen, mut out_of_reach) =
         (Summariser::new(conditions), Vec::new(), 0);
     let (began, mut receiving) = (Instant::now(), 0.0);
     let decisions = runner.run(settings.shard.range(settings.episodes), monitor, |outcomes| {
-        let (began, trials) =
-            (Instant::now(), Vec::from_iter(outcomes.iter().map(|one| one.trial)));
+        let trial =
+            |one: &Outcome| Trial { resampled_times: resampled.of(one.trial.episode), ..one.trial };
+        let (began, trials) = (Instant::now(), Vec::from_iter(outcomes.iter().map(trial)));
         trials.iter().for_each(|trial| summariser.add(trial));
         out_of_reach +=
             trials.iter().filter(|one| !one.found && environment.source(one).is_none()).count();
@@ -145,6 +165,16 @@ fn stream(
         Ok(())
     })?;
     let (seconds, statistics) = (began.elapsed().as_secs_f64() - receiving, summariser.summary());
+    if movie.is_some_and(|movie| movie.tables == TableError::Unrecorded) {
+        monitor.warn(format!(
+            "{} does not record its sampling error, so there are no intervals: count the tables again",
+            settings.model.model
+        ));
+    } else if let Some(frames) = statistics.frames_needed.filter(|_| settings.shard.count == 1) {
+        monitor.note(format!(
+            "the movie is too short for intervals: they need about {frames} frames to search, and as many for the tables"
+        ));
+    }
     if out_of_reach > 0 {
         monitor.warn(format!(
             "in {out_of_reach} of {} episodes the source lay outside the searcher's arena, and they \
@@ -196,7 +226,7 @@ pub fn trace(
     request: TraceRequest,
     monitor: &Monitor,
 ) -> Result<Vec<Trace>> {
-    let scene = Scene::new(settings, Inputs::default(), monitor)?.stepper;
+    let scene = Scene::new(settings, Inputs::default(), InSample::Refused, monitor)?.stepper;
     let (agents, _) = agents(settings, Inputs::default(), &scene.model, monitor)?;
     let environment = scene.environment(settings.seed);
     let (numbers, beliefs) = match request {

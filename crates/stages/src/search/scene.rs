@@ -19,11 +19,20 @@ use plumetrace_search::{
 use serde::Deserialize;
 
 use super::{
+    held_out,
     inputs::Inputs,
     preparation::{Open, open_as_counted},
     settings::SearchSettings,
 };
 use crate::model::LoadedModel;
+
+/// Whether a movie whose frames were all counted is used without being asked for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum InSample {
+    /// An agent may train on them.
+    Allowed,
+    Refused,
+}
 
 pub(super) struct Scene {
     pub stepper: Stepper,
@@ -38,11 +47,16 @@ pub fn stepper(settings: &SearchSettings, inputs: Inputs, monitor: &Monitor) -> 
         settings.team.is_empty(),
         "an environment has one searcher, so it takes no {TEAM}"
     );
-    Ok(Scene::new(settings, inputs, monitor)?.stepper)
+    Ok(Scene::new(settings, inputs, InSample::Allowed, monitor)?.stepper)
 }
 
 impl Scene {
-    pub fn new(settings: &SearchSettings, inputs: Inputs, monitor: &Monitor) -> Result<Self> {
+    pub fn new(
+        settings: &SearchSettings,
+        inputs: Inputs,
+        in_sample: InSample,
+        monitor: &Monitor,
+    ) -> Result<Self> {
         settings.validate()?;
         let LoadedModel { model, clipped_cells } =
             settings.model_settings().load(inputs.model, monitor)?;
@@ -57,6 +71,7 @@ impl Scene {
                     "the movie",
                     &mut settings,
                     &model,
+                    in_sample,
                     monitor,
                 )?
             }
@@ -65,7 +80,14 @@ impl Scene {
                 let open: Open = &|layout, monitor| formats::movie::open(&path, layout, monitor);
                 let movie = prepared(&given, open, &mut settings, &model, monitor)?;
                 let movie = movie.map_or_else(|| open(&given, monitor), Ok)?;
-                movie_world(&movie, &path.display().to_string(), &mut settings, &model, monitor)?
+                movie_world(
+                    &movie,
+                    &path.display().to_string(),
+                    &mut settings,
+                    &model,
+                    in_sample,
+                    monitor,
+                )?
             }
             (None, None) => {
                 let truth = true_model(&settings, inputs, &model, monitor)?;
@@ -163,6 +185,7 @@ fn movie_world(
     movie_name: &str,
     settings: &mut SearchSettings,
     model: &Model,
+    in_sample: InSample,
     monitor: &Monitor,
 ) -> Result<World> {
     let (name, map) = (&settings.model.model, model.plume.map());
@@ -210,7 +233,21 @@ fn movie_world(
     }
     let frames = match settings.frames {
         Some(frames) => frames.span(movie.frames()).with_context(|| movie_name.to_owned())?,
-        None => 0..movie.frames(),
+        None => match (held_out::frames(map, movie)?, map) {
+            (frames, _) if frames.len() == movie.frames() => frames,
+            (frames, _) if !frames.is_empty() => {
+                monitor.note(format!(
+                    "searching frames {}:{}, which {name} was not counted on",
+                    frames.start, frames.end
+                ));
+                settings.frames = Some(frames.clone().into());
+                frames
+            }
+            (_, Some(map)) if in_sample == InSample::Refused => {
+                return Err(held_out::none_left(settings, map, movie).into());
+            }
+            _ => 0..movie.frames(),
+        },
     };
     let is_mirrored = map.is_some_and(|map| map.symmetry != Symmetry::None);
     let from_lag = map.and_then(|map| map.flow_time_in(movie.units())).unwrap_or(1.0);

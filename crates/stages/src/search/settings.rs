@@ -56,7 +56,7 @@ settings! {
         pub no_guard: bool,
         /// How many searches to run
         pub episodes: usize = 1000 => value("N").role(Role::Extent),
-        /// A search fails after this many moves [default: the problem's own, or 1000]
+        /// A search fails after this many moves [default: the problem's own, or 1000 or more by its size]
         pub max_time: Option<usize> => value("T").heading("Protocol"),
         /// Start every episode in a model with this many hits [default: drawn]
         pub first_hit: Option<usize> => value("H").conflicts("movie").heading("Protocol"),
@@ -68,7 +68,7 @@ settings! {
         pub walls: bool => heading("World"),
         /// Search in this concentration movie, not in the model
         pub movie: Option<PathBuf> => value("FILE").heading("World"),
-        /// The part of the movie to search
+        /// The part of the movie to search [default: the frames that the tables were not counted on]
         pub frames: Option<FrameRange>
             => value("START:END").requires("movie").hyphens().heading("World"),
         /// The least concentration that is a hit, or one for each level [default: the tables']
@@ -83,6 +83,9 @@ settings! {
         /// A study says all there is to say of each movie, so it takes no layout from the tables.
         #[serde(skip)]
         pub layout_is_whole: bool => skip(),
+        /// The team under each resample of the tables, where a study has solved its policies again.
+        #[serde(skip)]
+        pub resampled_teams: Vec<Vec<PolicyName>> => skip(),
         /// The axes of the model's plain map [default: --axes]
         pub map_axes: Option<String> => value("ORDER").heading(LAYOUT),
         /// The source's cell in it [default: --source-cell]
