@@ -17,7 +17,7 @@ from measure import measure
 
 Search = Sequence[object]
 # An opening would hide what lookahead and rounding do to the vectors.
-VECTORS_ALONE = ["--no-opening"]
+VECTORS_ALONE = ["--solver", "guided", "--no-opening"]
 
 
 class Bench:

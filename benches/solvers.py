@@ -1,16 +1,17 @@
-"""Races `plumetrace solve` against APPL's pomdpsol, and measures long runs and two threads.
+"""Races `plumetrace solve` against APPL's pomdpsol, and measures long runs.
 
 Usage: python benches/solvers.py target/release/plumetrace race POMDP_FOLDER POMDPSOL
        python benches/solvers.py target/release/plumetrace small CLASSIC_FOLDER POMDPSOL
        python benches/solvers.py target/release/plumetrace bounds
-       python benches/solvers.py target/release/plumetrace threads
 
 POMDP_FOLDER holds the 2dsearch files of rheinonen/PerseusPOMDP, and APPL's Hallway and TagAvoid.
 CLASSIC_FOLDER holds small .pomdp files, such as those of JuliaPOMDP/POMDPFiles.jl.
 """
 
 import argparse
+import math
 import re
+import statistics
 import subprocess
 import tempfile
 import time
@@ -28,6 +29,7 @@ FILES = [
     ("TagAvoid", None, 30),
 ]
 AS_PUBLISHED = ["--discount", "0.98"]
+VECTORS_ALONE = ["--solver", "guided", "--no-opening"]
 PROBLEMS = [problem for _, problem, _ in FILES if problem]
 # pomdpsol's progress: time, trials, backups, lower bound, and four more numbers.
 PROGRESS = re.compile(r"^ *([\d.]+) +\d+ +\d+ +(\S+)(?: +\S+){4} *$", re.MULTILINE)
@@ -53,23 +55,30 @@ def race(binary: Path, folder: Path, pomdpsol: Path, policy: Path) -> None:
 def small(binary: Path, folder: Path, pomdpsol: Path, policy: Path) -> None:
     """Whole processes to APPL's default gap of 0.001, on the files that it closes in 2 s."""
     for file in sorted(folder.glob("*.pomdp")):
-        theirs = policy.with_suffix(".policy")
-        command = [str(pomdpsol), str(file), "--timeout", "2", "-o", str(theirs)]
-        start = time.perf_counter()
-        log = subprocess.run(command, capture_output=True, text=True, check=False).stdout
-        seconds = time.perf_counter() - start
-        if "target precision reached" not in log:
+        appl = [appl_seconds(pomdpsol, file, policy.with_name("appl.policy"))]
+        if math.isinf(appl[0]):
             continue
-        goal = ["--precision", 0.001, "--time", 5, "-o", policy]
-        ours = median_of(3, binary, "solve", file, *goal)
-        print(f"{file.stem}: APPL {seconds:.3f} s, ours {ours.seconds:.3f} s", flush=True)
+        goal, ours = ["--precision", 0.001, "--time", 5, "-o", policy.with_suffix(".policy")], []
+        for _ in range(6):
+            ours.append(measure(binary, "solve", file, *goal))
+            appl.append(appl_seconds(pomdpsol, file, policy.with_name("appl.policy")))
+        assert ours[0].summary["stop_reason"] == "precision", file
+        theirs, own = statistics.median(appl), statistics.median(run.seconds for run in ours)
+        print(f"{file.stem}: APPL {1e3 * theirs:.1f} ms, ours {1e3 * own:.1f} ms", flush=True)
+
+
+def appl_seconds(pomdpsol: Path, file: Path, policy: Path) -> float:
+    command = [str(pomdpsol), str(file), "--timeout", "2", "-o", str(policy)]
+    start = time.perf_counter()
+    log = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    return time.perf_counter() - start if "target precision reached" in log else math.inf
 
 
 def bounds(binary: Path, seconds: float, policy: Path) -> None:
     for problem in PROBLEMS:
         # The bounds are those of the vectors alone.
         run = measure(
-            binary, "solve", problem, *AS_PUBLISHED, "--time", seconds, "--no-opening", "-o", policy
+            binary, "solve", problem, *AS_PUBLISHED, "--time", seconds, *VECTORS_ALONE, "-o", policy
         )
         episodes = ["--first-hit", 1, "--episodes", 10_000]
         earned = measure(binary, "search", problem, "--policy", policy, *episodes).summary
@@ -82,13 +91,6 @@ def bounds(binary: Path, seconds: float, policy: Path) -> None:
         )
 
 
-def threads(binary: Path, policy: Path) -> None:
-    for problem in PROBLEMS:
-        work = ["solve", problem, *AS_PUBLISHED, "--iterations", 24, "-o", policy]
-        one, two = (measure(binary, *work, "--threads", count).seconds for count in [1, 2])
-        print(f"{problem}: {one:.2f} s on one thread, {two:.2f} s on two, ratio {one / two:.2f}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
@@ -97,17 +99,14 @@ def main() -> None:
         racing.add_argument("folder", type=Path)
         racing.add_argument("pomdpsol", type=Path)
     parts.add_parser("bounds").add_argument("--seconds", type=float, default=120)
-    parts.add_parser("threads")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         policy = Path(folder) / "policy.h5"
         if arguments.part in ("race", "small"):
             part = race if arguments.part == "race" else small
             part(arguments.binary, arguments.folder, arguments.pomdpsol, policy)
-        elif arguments.part == "bounds":
-            bounds(arguments.binary, arguments.seconds, policy)
         else:
-            threads(arguments.binary, policy)
+            bounds(arguments.binary, arguments.seconds, policy)
 
 
 if __name__ == "__main__":

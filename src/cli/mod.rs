@@ -43,6 +43,7 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     Run(run::Arguments),
     Init(init::Arguments),

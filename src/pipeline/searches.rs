@@ -12,7 +12,7 @@ use plumetrace_plume::{likelihood::RESAMPLES, movie::ensure_same_cells};
 use plumetrace_report::SearchEntry;
 use plumetrace_search::{
     episodes::MAX_TEAM,
-    policies::{HEURISTICS, OPENING_PREFIX},
+    policies::{HEURISTICS, OPENING_PREFIX, TUNED},
 };
 use plumetrace_stages::{
     model::ModelSettings,
@@ -227,7 +227,7 @@ impl Searches<'_> {
         }
         let hint = suggestion(
             name,
-            HEURISTICS.into_iter().chain([SOLVED, "guided", "sarsop", "perseus", "network"]),
+            HEURISTICS.into_iter().chain([TUNED, SOLVED, "guided", "sarsop", "perseus", "network"]),
         );
         ensure_usage!(path.is_file(), "the policy `{name}` is no heuristic, solver or file{hint}");
         Ok(NameOrFile::File(Input::user(&path)?))

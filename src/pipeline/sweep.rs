@@ -80,7 +80,7 @@ impl StudyKeys for SolveSettings {
 
 impl Default for Sweep {
     fn default() -> Self {
-        let policies = ["solved", "space-aware", "infotaxis", "cast-and-surge"];
+        let policies = ["solved", "tuned", "space-aware", "infotaxis", "cast-and-surge"];
         Self {
             policy: List(policies.map(String::from).into()),
             team: List::default(),

@@ -53,9 +53,9 @@ fn a_swept_study_has_every_figure_and_table() {
     );
     assert!(column(&sandbox, "margins.csv", "published_margin_percent").contains(&"18.9".into()));
 
-    // Four policies at two winds, one fitted, four with α, and five more at other flow times.
+    // Five policies at two winds, one fitted, four with α, and five more at other flow times.
     let seams = column(&sandbox, "searches.csv", "crossed_seam");
-    assert_eq!(seams.len(), 8 + 1 + 4 + 5);
+    assert_eq!(seams.len(), 10 + 1 + 4 + 5);
     let crossed: usize = seams.iter().flat_map(|count| count.parse::<usize>()).sum();
     assert!(crossed > 0 && index.contains(&format!(" {crossed} crossed the seam")));
 

@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -38,6 +39,9 @@ impl Sandbox {
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_plumetrace"));
         command.current_dir(self.0.path()).args(line.split_whitespace());
+        // Tests share the choices of `tuned`, but not with another build.
+        let built = fs::metadata(env!("CARGO_BIN_EXE_plumetrace")).unwrap().mtime();
+        command.env("XDG_CACHE_HOME", format!("{}/cache-{built}", env!("CARGO_TARGET_TMPDIR")));
         command
     }
 

@@ -1,3 +1,4 @@
+mod choice;
 mod experiments;
 mod export;
 mod memory;

@@ -6,6 +6,7 @@ use std::{
         Arc,
         atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
+    time::Instant,
 };
 
 use crate::settings::Spelling;
@@ -43,6 +44,8 @@ pub struct Monitor {
     spelling: Spelling,
     /// Whether a mere request to stop fails the next check.
     is_optional: bool,
+    /// When optional work fails its checks in any case.
+    deadline: Option<Instant>,
 }
 
 type Relay = dyn Fn(&str) -> Option<String> + Send + Sync;
@@ -63,7 +66,13 @@ impl Monitor {
             stop_requested: AtomicBool::new(false),
             stoppable_works: AtomicUsize::new(0),
         };
-        Self { shared: Arc::new(shared), relay: None, spelling: Spelling::Keys, is_optional: false }
+        Self {
+            shared: Arc::new(shared),
+            relay: None,
+            spelling: Spelling::Keys,
+            is_optional: false,
+            deadline: None,
+        }
     }
 
     /// The same monitor for the command line, where a setting is a flag.
@@ -111,16 +120,19 @@ impl Monitor {
     #[inline]
     pub fn check(&self) -> Result<(), Cancelled> {
         let ends = if self.is_optional { self.is_stopping() } else { self.is_cancelled() };
-        if ends { Err(Cancelled) } else { Ok(()) }
+        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        if ends || is_late { Err(Cancelled) } else { Ok(()) }
     }
 
-    /// Runs work that a result can do without. A request to stop ends it at once, with `None`.
+    /// Runs work that a result can do without. A request to stop, or the `deadline`, ends it at
+    /// once with `None`.
     #[doc(hidden)]
     pub fn optional<T>(
         &self,
+        deadline: Option<Instant>,
         work: impl FnOnce(&Self) -> anyhow::Result<T>,
     ) -> anyhow::Result<Option<T>> {
-        match work(&Self { is_optional: true, ..self.clone() }) {
+        match work(&Self { is_optional: true, deadline, ..self.clone() }) {
             Err(error) if error.is::<Cancelled>() && !self.is_cancelled() => Ok(None),
             outcome => outcome.map(Some),
         }
@@ -265,14 +277,15 @@ mod tests {
     }
 
     #[test]
-    fn a_request_to_stop_ends_only_optional_work() {
+    fn a_request_to_stop_or_a_deadline_ends_only_optional_work() {
         let monitor = Monitor::silent();
         let (_work, check) = (monitor.stoppable(), |monitor: &Monitor| Ok(monitor.check()?));
-        assert_eq!(monitor.optional(check).unwrap(), Some(()));
+        assert_eq!(monitor.optional(None, check).unwrap(), Some(()));
+        assert_eq!(monitor.optional(Some(Instant::now()), check).unwrap(), None);
         monitor.interrupt();
-        assert!(monitor.optional(check).unwrap().is_none() && monitor.check().is_ok());
+        assert!(monitor.optional(None, check).unwrap().is_none() && monitor.check().is_ok());
         monitor.interrupt();
-        assert!(monitor.optional(check).is_err());
+        assert!(monitor.optional(None, check).is_err());
     }
 
     #[test]

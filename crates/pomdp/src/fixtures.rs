@@ -5,7 +5,7 @@ use std::time::Instant;
 use plumetrace_base::monitor::Monitor;
 use plumetrace_search::model::{Family, Model, Noise, Plume, Protocol};
 
-use crate::{Params, Policy, SearchTask, SolverKind, solve_search};
+use crate::{Params, Policy, SearchTask, SolverKind, Tuning, solve_search};
 
 /// With an `alpha`, the searcher remembers one observation.
 pub fn model(name: &str, alpha: Option<f64>) -> Model {
@@ -14,9 +14,26 @@ pub fn model(name: &str, alpha: Option<f64>) -> Model {
     Model::new(plume, alpha.is_some().into(), Protocol::default(), Noise::default()).unwrap()
 }
 
-pub fn solved(model: &Model, iterations: usize, discount: f64, opening: Option<f64>) -> Policy {
+/// By the guided solver, with its own choice of discount unless one is given.
+pub fn solved(
+    model: &Model,
+    iterations: usize,
+    discount: Option<f64>,
+    has_opening: bool,
+) -> Policy {
+    solved_by(SolverKind::Guided, model, iterations, discount, has_opening)
+}
+
+/// The heuristic is left untuned, which saves time.
+pub fn solved_by(
+    solver: SolverKind,
+    model: &Model,
+    iterations: usize,
+    discount: Option<f64>,
+    has_opening: bool,
+) -> Policy {
     let params = Params {
-        solver: SolverKind::Guided,
+        solver,
         seconds: f64::INFINITY,
         iterations: Some(iterations),
         precision: None,
@@ -25,6 +42,15 @@ pub fn solved(model: &Model, iterations: usize, discount: f64, opening: Option<f
         beliefs: 1,
         seed: 0,
     };
-    let task = SearchTask { model, discount, shaping: None, may_round: true, opening };
+    let tune = &|_| Ok(Tuning::default());
+    let task = SearchTask {
+        model,
+        discount,
+        resumed_discount: None,
+        shaping: None,
+        may_round: true,
+        has_opening,
+        tune,
+    };
     solve_search(task, params, None, Instant::now(), &Monitor::silent()).unwrap()
 }

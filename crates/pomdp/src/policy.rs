@@ -11,7 +11,7 @@ use plumetrace_base::{
 };
 use plumetrace_search::{
     model::{Model, Protocol},
-    policies::{BeliefPolicy, DEFAULT_DISCOUNT, Heuristic, Lookahead},
+    policies::{BeliefPolicy, DEFAULT_DISCOUNT, Heuristic, Lookahead, Tuned},
 };
 use serde::{Deserialize, Serialize};
 
@@ -26,12 +26,18 @@ use super::{
 /// Clones share their vectors.
 #[derive(Clone, Default)]
 pub struct Policy {
-    /// There is at least one, unless it is a network.
+    /// There is at least one, unless it is a network or has a `heuristic`.
     pub vectors: Vec<AlphaVector>,
     /// All the vectors of a large policy. Only those of its lower bound are then exact too.
     pub rounded: Option<Rounded>,
     /// Empty unless the guided solver planned one.
     pub opening: Arc<Opening>,
+    /// Whether a search does better without the opening.
+    pub skips_opening: bool,
+    /// What a search follows in place of the vectors, since it does better.
+    pub heuristic: Option<Tuned>,
+    /// With a heuristic, its model's [`likelihoods`](Model::likelihoods), so that it can answer alone.
+    pub likelihoods: Arc<Vec<Vec<f32>>>,
     pub network: Option<Arc<Network>>,
     /// Absent if the vectors are over the states of a `.pomdp` file.
     pub frame: Option<SearchFrame>,
@@ -72,6 +78,9 @@ pub struct SolveSummary {
     /// A solve repeats exactly only with the same ones.
     #[serde(default)]
     pub instructions: Option<String>,
+    /// In words, what a search follows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chosen: Option<String>,
     #[serde(flatten)]
     pub estimate: Option<Estimate>,
 }
@@ -82,6 +91,10 @@ pub struct Estimate {
     pub simulated_mean_time: f64,
     pub simulated_mean_time_stderr: f64,
     pub simulated_episodes: usize,
+    /// The tuned heuristic, and its time from the same starts. An older file does not say.
+    pub best_heuristic: Option<String>,
+    pub best_heuristic_mean_time: Option<f64>,
+    pub best_heuristic_mean_time_stderr: Option<f64>,
 }
 
 impl Origin {
@@ -116,6 +129,11 @@ fn differing_flags(solved: &Protocol, here: &Protocol) -> Vec<String> {
     pairs.filter(|(solved, here)| solved != here).map(|(solved, _)| solved).collect()
 }
 
+fn space_aware(model: &Model, depth: usize) -> Result<Arc<dyn BeliefPolicy>> {
+    let values = Heuristic::value_function("space-aware").expect("it has values");
+    Ok(Arc::new(Lookahead::new(values, depth, model)?))
+}
+
 impl Policy {
     /// Its own, or the default if it has none.
     pub fn discount(&self) -> f64 {
@@ -133,6 +151,28 @@ impl Policy {
         self.frame.map_or_else(|| self.vectors[0].values.len(), |frame| frame.lattice.len())
     }
 
+    /// In words, what a search follows.
+    pub fn description(&self) -> String {
+        let rest = match (self.heuristic, &self.network) {
+            (Some(heuristic), _) => heuristic.to_string(),
+            (None, Some(_)) => "network".to_owned(),
+            (None, None) => "vectors".to_owned(),
+        };
+        if self.followed_opening().moves().is_empty() {
+            rest
+        } else {
+            format!("opening, then {rest}")
+        }
+    }
+
+    pub(super) fn followed_opening(&self) -> Arc<Opening> {
+        if self.skips_opening { Arc::default() } else { Arc::clone(&self.opening) }
+    }
+
+    pub(super) fn with_estimate(self, estimate: Option<Estimate>) -> Self {
+        Self { summary: self.summary.map(|summary| SolveSummary { estimate, ..summary }), ..self }
+    }
+
     /// Makes it ready to search `model`, and warns if that is not its own. Messages call it `name`.
     pub fn planner(
         &self,
@@ -145,11 +185,15 @@ impl Policy {
         if let Some(network) = &self.network {
             return Ok(Arc::new(Lookahead::new(network.clone(), lookahead.max(1), model)?));
         }
-        let problem = SearchProblem::new(model, self.discount(), symmetries);
-        let planner = Arc::new(SolvedPolicy::new(&problem, &vectors, self.rounded.as_ref()));
-        Ok(self.opening.before(match lookahead {
-            0 => planner,
-            depth => Arc::new(Lookahead::new(planner, depth, model)?),
+        let by_vectors = || {
+            let problem = SearchProblem::new(model, self.discount(), symmetries);
+            Arc::new(SolvedPolicy::new(&problem, &vectors, self.rounded.as_ref()))
+        };
+        Ok(self.followed_opening().before(match (self.heuristic, lookahead) {
+            (None, 0) => by_vectors(),
+            (None, depth) => Arc::new(Lookahead::new(by_vectors(), depth, model)?),
+            (Some(heuristic), 0 | 1) => Arc::new(heuristic),
+            (Some(_), depth) => space_aware(model, depth)?,
         }))
     }
 
@@ -166,8 +210,7 @@ impl Policy {
             monitor
                 .warn(format!("{name} has no opening, so space-aware infotaxis makes every move"));
         }
-        let values = Heuristic::value_function("space-aware").expect("it has values");
-        Ok(self.opening.before(Arc::new(Lookahead::new(values, lookahead.max(1), model)?)))
+        Ok(self.opening.before(space_aware(model, lookahead.max(1))?))
     }
 
     fn warn_of_mismatch(&self, model: &Model, name: &str, monitor: &Monitor) {

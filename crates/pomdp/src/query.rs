@@ -10,8 +10,8 @@ use plumetrace_base::{
 };
 use plumetrace_plume::likelihood::DetectionMap;
 use plumetrace_search::{
-    model::{Belief, Model, Searcher},
-    policies::BeliefPolicy,
+    model::{Belief, Model, Noise, Protocol, Searcher},
+    policies::{BeliefPolicy, Tuned},
 };
 use rayon::prelude::*;
 
@@ -22,13 +22,23 @@ use super::{
     search::{Opening, SearchFrame, SearchProblem, SolvedPolicy},
 };
 
+/// Questions that are answered by one matrix product.
+const BATCH: usize = 96;
+
 /// A policy made ready for questions. Making one takes a pass over all its vectors.
 pub struct PreparedPolicy(Kind);
 
 enum Kind {
-    Search(Box<(Model, SolvedPolicy, Arc<Opening>)>),
+    Search(Box<Search>),
     Network(Box<Model>, Arc<Network>),
     States(Vec<AlphaVector>),
+}
+
+struct Search {
+    model: Model,
+    opening: Arc<Opening>,
+    heuristic: Option<Tuned>,
+    vectors: Option<SolvedPolicy>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -46,7 +56,7 @@ pub struct Question<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Answer {
     pub action: usize,
-    /// The discounted reward from there, or the moves that a network expects to need.
+    /// The vectors' discounted reward from there, or the moves that a network expects to need.
     pub value: f32,
 }
 
@@ -55,24 +65,32 @@ impl PreparedPolicy {
         let Some(SearchFrame { lattice, contexts, symmetries }) = policy.frame else {
             return Ok(Self(Kind::States(policy.vectors.clone())));
         };
-        // A belief needs a model, but choosing a vector uses only its arena, contexts and prior.
+        // A belief needs a model, but choosing a vector uses only its arena, contexts and protocol.
         let hits = std::iter::repeat_n(0.5, lattice.arena.size());
-        let mut model =
-            Model::plain(DetectionMap::binary(lattice.arena, Cell::default(), hits, 0.5))?;
-        model.contexts = contexts;
-        model.protocol =
+        let map = DetectionMap::binary(lattice.arena, Cell::default(), hits, 0.5);
+        let protocol =
             policy.origin.as_ref().map(|origin| origin.protocol.clone()).unwrap_or_default();
+        let (source_radius, source_shift) = (protocol.source_radius, protocol.source_shift.clone());
+        let ending = Protocol { source_radius, source_shift, ..Protocol::default() };
+        let mut model = Model::new(map.into(), 0, ending, Noise::default())?;
+        (model.contexts, model.protocol) = (contexts, protocol);
         if let Some(network) = &policy.network {
             return Ok(Self(Kind::Network(Box::new(model), network.clone())));
         }
-        let problem = SearchProblem::new(&model, policy.discount(), symmetries);
-        let planner = SolvedPolicy::new(&problem, &policy.vectors, policy.rounded.as_ref());
-        Ok(Self(Kind::Search(Box::new((model, planner, Arc::clone(&policy.opening))))))
+        if policy.heuristic.is_some() {
+            model.set_likelihoods(&policy.likelihoods);
+        }
+        let vectors = (policy.len() > 0).then(|| {
+            let problem = SearchProblem::new(&model, policy.discount(), symmetries);
+            SolvedPolicy::new(&problem, &policy.vectors, policy.rounded.as_ref())
+        });
+        let (opening, heuristic) = (policy.followed_opening(), policy.heuristic);
+        Ok(Self(Kind::Search(Box::new(Search { model, opening, heuristic, vectors }))))
     }
 
     /// The moves are those of a search without the loop guard.
     pub fn answer(&self, questions: &[Question]) -> Result<Vec<Answer>> {
-        let (model, planner, opening) = match &self.0 {
+        let Search { model, opening, heuristic, vectors } = match &self.0 {
             Kind::Search(search) => &**search,
             Kind::Network(model, network) => {
                 let answer = |asked: &Question| {
@@ -91,15 +109,19 @@ impl PreparedPolicy {
         let together = |questions: &[Question]| {
             let beliefs = questions.iter().map(|asked| asked.belief(model));
             let beliefs: Vec<_> = beliefs.collect::<Result<_>>()?;
-            let decisions = planner.decide(&Vec::from_iter(&beliefs)).into_iter();
-            let answer = |((step, value), belief): ((Move, f32), _)| Answer {
-                action: opening.step(belief).unwrap_or(step).index(),
-                value,
+            let beliefs = Vec::from_iter(&beliefs);
+            let decisions = match vectors {
+                Some(vectors) => vectors.decide(&beliefs),
+                None => vec![(Move::MinusX, f32::NAN); beliefs.len()],
             };
-            Ok(decisions.zip(&beliefs).map(answer).collect())
+            let answer = |((step, value), belief): ((Move, f32), &Belief)| {
+                let unplanned =
+                    || heuristic.map_or(step, |heuristic| heuristic.moves(&[belief])[0]);
+                Answer { action: opening.step(belief).unwrap_or_else(unplanned).index(), value }
+            };
+            Ok(decisions.into_iter().zip(beliefs).map(answer).collect())
         };
-        let parts: Result<Vec<Vec<_>>> =
-            questions.par_chunks(planner.batch_size()).map(together).collect();
+        let parts: Result<Vec<Vec<_>>> = questions.par_chunks(BATCH).map(together).collect();
         Ok(parts?.concat())
     }
 }
@@ -166,10 +188,14 @@ impl Question<'_> {
 
 #[cfg(test)]
 mod tests {
+    use plumetrace_search::policies::space_aware_move;
     use rand::RngExt;
 
     use super::*;
-    use crate::fixtures::{model, solved};
+    use crate::{
+        SolverKind,
+        fixtures::{model, solved, solved_by},
+    };
 
     #[test]
     fn a_policy_answers_without_its_model_as_it_does_in_a_search() {
@@ -178,7 +204,7 @@ mod tests {
             [("isotropic:n=1", None), ("isotropic:n=3", None), ("windy-medium", Some(0.5))]
         {
             let model = model(name, alpha);
-            let policy = solved(&model, 1, 0.98, Some(0.98));
+            let policy = solved(&model, 1, Some(0.98), false);
             let problem = SearchProblem::new(&model, policy.discount(), model.symmetries());
             let (prepared, planner) = (
                 PreparedPolicy::new(&policy).unwrap(),
@@ -210,6 +236,30 @@ mod tests {
                     assert!(prepared.answer(&[bad]).unwrap_err().is::<UsageError>());
                 }
                 belief.update(step, usize::from(random.random_bool(0.2)));
+            }
+        }
+    }
+
+    #[test]
+    fn a_policy_that_chose_a_heuristic_answers_as_that_does() {
+        let mut random = plumetrace_base::random::stream(2, "query", 0);
+        for (name, alpha) in [("isotropic-19", None), ("windy-medium", Some(0.5))] {
+            let model = model(name, alpha);
+            let policy = solved_by(SolverKind::Auto, &model, 0, None, false);
+            assert_eq!(policy.description(), "space-aware");
+            let (prepared, mut belief) =
+                (PreparedPolicy::new(&policy).unwrap(), Belief::first(&model, 1));
+            let mut weights = vec![0.0; model.arena().size()];
+            // Symmetric beliefs have ties.
+            [Move::MinusX, Move::PlusY].into_iter().for_each(|step| _ = belief.update(step, 0));
+            for _ in 0..20 {
+                belief.write_probabilities(&mut weights);
+                let (position, observations) =
+                    (&model.arena().indices(belief.position()), &[belief.last_hits()]);
+                let question = Question { weights: &weights, position, observations, moves: &[] };
+                let step = space_aware_move(&belief);
+                assert_eq!(prepared.answer(&[question]).unwrap()[0].action, step.index());
+                belief.update(step, usize::from(random.random_bool(0.1)));
             }
         }
     }

@@ -24,8 +24,9 @@ fn policy_look(name: &str) -> (Colour, Marker) {
     use Marker::{Circle, Diamond, Square, Triangle};
     const MARKERS: [Marker; 4] = [Circle, Square, Triangle, Diamond];
     let (colour, marker) = match name {
-        "solved" | "guided" => (PALETTE[0], 0),
+        "solved" | "auto" | "guided" => (PALETTE[0], 0),
         "opening:solved" | "opening:guided" => (PALETTE[4], 3),
+        "tuned" => (PALETTE[5], 3),
         "space-aware" => (PALETTE[1], 1),
         "infotaxis" => (PALETTE[2], 2),
         "cast-and-surge" => (PALETTE[3], 3),

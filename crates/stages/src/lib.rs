@@ -10,3 +10,4 @@ pub mod model;
 pub mod search;
 pub mod simulate;
 pub mod solve;
+mod tuning;

@@ -23,21 +23,20 @@ use plumetrace_io::{
     store::{Provenance, ensure_writable},
 };
 use plumetrace_pomdp::{
-    Params, Policy, Pomdp, Resumed, SearchTask, SolveSummary, SolverKind, automatic_discount,
-    solve_pomdp, solve_search, train_network,
+    Params, Policy, Pomdp, Resumed, SearchTask, SolveSummary, SolverKind, solve_pomdp,
+    solve_search, train_network,
 };
 use serde::{Deserialize, Serialize};
 
 use super::{
     discount::Discount,
     model::{HeldMap, ModelSettings},
+    tuning::tuning,
 };
 
 const DEFAULT_SECONDS: f64 = 60.0;
 /// Values are single precision, so a discount nearer 1 would be lost in rounding.
 const MAX_DISCOUNT: f64 = 0.99999;
-/// Where the aim is the least mean time, an opening looks this many times as far as the vectors.
-const OPENING_HORIZON_RATIO: f64 = 4.0;
 const MAX_BELIEFS: usize = 100_000;
 
 settings! {
@@ -46,7 +45,7 @@ settings! {
     pub struct SolveSettings {
         pub model: ModelSettings,
         /// How to solve
-        pub solver: SolverKind = SolverKind::Guided,
+        pub solver: SolverKind = SolverKind::Auto,
         /// Stop after this many seconds [default: 60, unless another goal is set]
         pub time: Option<f64> => value("S"),
         /// Stop after this many iterations, which gives the same policy on any number of threads
@@ -61,7 +60,7 @@ settings! {
         pub discount: Option<Discount> => value("G"),
         /// Keep a large policy's vectors in single precision, and do not round them to a byte
         pub exact: bool,
-        /// For guided on a search: leave the moves before the next hit to the vectors too
+        /// In a search: plan no path for the moves before the next hit
         pub no_opening: bool,
         /// Go on from this policy. One that was solved for anything else only guides
         pub resume: Option<PathBuf> => value("POLICY"),
@@ -118,9 +117,10 @@ fn solve_for(
     }
     let model = settings.model.load(inputs.model, monitor)?.model;
     let is_for_appl = output.is_some_and(formats::policy::is_appl);
+    let tune = &|effort| tuning(&model, effort, monitor);
     if settings.solver == SolverKind::Network {
         ensure_usage!(!is_for_appl, "a .policy file cannot hold a network; write .h5");
-        return train_network(&model, params, settings.resumed(inputs)?, began, monitor);
+        return train_network((&model, tune), params, settings.resumed(inputs)?, began, monitor);
     }
     if let Some(output) = output {
         formats::policy::ensure_holds(output, model.contexts.count() * model.lattice.len())?;
@@ -129,15 +129,21 @@ fn solve_for(
     let origin = resumed
         .as_ref()
         .and_then(|old| old.policy.origin.as_ref().filter(|_| old.policy.network.is_none()));
-    let discount = match (settings.discount, origin) {
-        (Some(Discount::Given(discount)), _) => discount,
-        (None, Some(origin)) => origin.discount,
-        _ => automatic_discount(&model, monitor)?,
+    let task = SearchTask {
+        model: &model,
+        discount: settings.given_discount(),
+        resumed_discount: origin
+            .filter(|_| settings.discount.is_none())
+            .map(|origin| origin.discount),
+        shaping: settings.shaping,
+        may_round: !settings.exact && !is_for_appl,
+        has_opening: settings.solver.is_guided() && !settings.no_opening && !is_for_appl,
+        tune,
     };
-    let may_round = !settings.exact && !is_for_appl;
-    let opening = settings.opening_discount(discount).filter(|_| !is_for_appl);
-    let task =
-        SearchTask { model: &model, discount, shaping: settings.shaping, may_round, opening };
+    // Such a file holds only vectors.
+    let solver =
+        if is_for_appl && params.solver.is_guided() { SolverKind::Guided } else { params.solver };
+    let params = Params { solver, ..params };
     solve_search(task, params, resumed, began, monitor)
 }
 
@@ -206,13 +212,6 @@ impl SolveSettings {
 
     pub fn given_discount(&self) -> Option<f64> {
         self.discount.and_then(Discount::given)
-    }
-
-    fn opening_discount(&self, discount: f64) -> Option<f64> {
-        let horizon_ratio =
-            if self.given_discount().is_none() { OPENING_HORIZON_RATIO } else { 1.0 };
-        let has_one = self.solver == SolverKind::Guided && !self.no_opening;
-        has_one.then_some(1.0 - (1.0 - discount) / horizon_ratio)
     }
 
     /// The same solve by `solver`, without the settings that only other solvers have.

@@ -114,7 +114,11 @@ fn what_cannot_work_is_refused_by_name() {
     sandbox.fails("search line.h5 --history 3 --policy p.h5", 1, &["p.h5", "--history 2"]);
     sandbox.fails("search isotropic-19 --policy p.h5", 1, &["p.h5", "arena of 5 cells"]);
     let large = "isotropic:n=3,lambda=3,rate=2";
-    sandbox.fails(&format!("solve {large} --memory 300 -o q.h5"), 1, &["--memory", "57×57×57"]);
+    sandbox.fails(
+        &format!("solve {large} --solver guided --memory 300 -o q.h5"),
+        1,
+        &["--memory", "57×57×57"],
+    );
     sandbox.fails("export line.h5 --first-hit 3 -o q.pomdp", 2, &["--first-hit"]);
     sandbox.write("tiger.pomdp", super::TIGER);
     for flag in ["--source-radius 1", "--miss 0.1", "--history 1"] {

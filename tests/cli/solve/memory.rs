@@ -38,7 +38,7 @@ fn write_plume(sandbox: &Sandbox, side: usize) -> String {
 fn every_solver_stays_within_its_memory_on_a_fine_map() {
     let sandbox = Sandbox::new();
     let model = write_plume(&sandbox, 128);
-    for solver in SOLVERS {
+    for solver in SOLVERS.into_iter().chain(["auto --time 3"]) {
         let line = format!("solve {model} --solver {solver} --memory 100 --iterations 40 -o p.h5");
         let megabytes = peak(&sandbox, &format!("{line} --threads 4"));
         assert!(megabytes < 125.0, "{solver} took {megabytes} MB");
@@ -67,7 +67,12 @@ fn thousands_of_observations_stay_within_it_too() {
 #[test]
 fn a_problem_that_cannot_fit_is_refused_with_advice() {
     let sandbox = Sandbox::new();
-    let line = format!("solve {} --memory 200 -o p.h5", write_plume(&sandbox, 512));
-    sandbox.fails(&line, 1, &["at least", "--memory is 200", "--bin"]);
+    let line = format!("solve {} -o p.h5", write_plume(&sandbox, 512));
+    sandbox.fails(
+        &format!("{line} --solver guided --memory 200"),
+        1,
+        &["at least", "--memory is 200", "--bin"],
+    );
+    sandbox.fails(&format!("{line} --memory 100"), 1, &["at least", "--memory is 100", "--bin"]);
     assert!(!sandbox.path("p.h5").exists());
 }

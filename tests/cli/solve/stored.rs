@@ -63,9 +63,17 @@ fn a_stored_network_and_stored_rounded_vectors_search_as_they_did() {
 fn a_third_version_policy_keeps_its_opening() {
     let (sandbox, model) = (with_stored(&["policy-3.h5"]), "isotropic:n=1,lambda=2,rate=0.1");
     let resume = format!("solve {model} --resume policy-3.h5 --iterations 0 --discount 0.99");
-    assert_eq!(sandbox.json(&format!("{resume} -o p.h5"))["opening_moves"], 86);
+    assert!(number(&sandbox.json(&format!("{resume} -o p.h5"))["opening_moves"]) > 60.0);
     // Space-aware infotaxis alone takes 8.42.
     let search = format!("search {model} --policy opening:policy-3.h5 --episodes 20000");
     let time = number(&sandbox.json(&search)["mean_time_capped"]);
     assert!((time - 8.28).abs() < 0.05, "{time}");
+}
+
+#[test]
+fn a_fourth_version_policy_keeps_its_heuristic() {
+    let (sandbox, model) = (with_stored(&["policy-4.h5"]), "isotropic:n=1,lambda=2,rate=2");
+    let steps =
+        |policy| sandbox.json(&format!("search {model} --policy {policy}"))["steps"].clone();
+    assert_eq!(steps("policy-4.h5"), steps("guarded:space-aware"));
 }

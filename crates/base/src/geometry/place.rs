@@ -42,6 +42,7 @@ impl Cell {
         Self { x, y, z: 0 }
     }
 
+    #[inline]
     pub const fn indices(self) -> [usize; 3] {
         [self.x, self.y, self.z]
     }
@@ -54,6 +55,7 @@ impl From<[usize; 2]> for Cell {
 }
 
 impl From<[usize; 3]> for Cell {
+    #[inline]
     fn from([x, y, z]: [usize; 3]) -> Self {
         Self { x, y, z }
     }
@@ -96,11 +98,13 @@ impl ops::Sub for Cell {
 }
 
 impl Offset {
+    #[inline]
     pub const fn components(self) -> [isize; 3] {
         [self.x, self.y, self.z]
     }
 
     /// The least number of moves that makes this displacement.
+    #[inline]
     pub fn manhattan(self) -> usize {
         self.x.unsigned_abs() + self.y.unsigned_abs() + self.z.unsigned_abs()
     }
@@ -117,6 +121,7 @@ impl Offset {
 }
 
 impl From<[isize; 3]> for Offset {
+    #[inline]
     fn from([x, y, z]: [isize; 3]) -> Self {
         Self { x, y, z }
     }
@@ -125,6 +130,7 @@ impl From<[isize; 3]> for Offset {
 impl ops::Add for Offset {
     type Output = Self;
 
+    #[inline]
     fn add(self, other: Self) -> Self {
         Self { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z }
     }
@@ -133,6 +139,7 @@ impl ops::Add for Offset {
 impl ops::Neg for Offset {
     type Output = Self;
 
+    #[inline]
     fn neg(self) -> Self {
         Self { x: -self.x, y: -self.y, z: -self.z }
     }
@@ -143,6 +150,7 @@ impl Move {
     pub const ALL: [Self; 6] =
         [Self::MinusX, Self::PlusX, Self::MinusY, Self::PlusY, Self::MinusZ, Self::PlusZ];
 
+    #[inline]
     pub fn offset(self) -> Offset {
         const STEPS: [[isize; 3]; 6] =
             [[-1, 0, 0], [1, 0, 0], [0, -1, 0], [0, 1, 0], [0, 0, -1], [0, 0, 1]];

@@ -143,7 +143,7 @@ pub fn bin_for_solving(shape: Shape) -> Option<usize> {
 pub(super) fn check_cell_count(shape: Shape, monitor: &Monitor) {
     if let Some(bin) = bin_for_solving(shape) {
         monitor.warn(format!(
-            "{shape} cells are too fine to solve a policy, and make heuristics slow: cells {bin} times as wide would do, with {BIN}"
+            "{shape} cells are too fine for alpha vectors, and make every policy slow: cells {bin} times as wide would do, with {BIN}"
         ));
     }
 }

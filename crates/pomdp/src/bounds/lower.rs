@@ -1,10 +1,15 @@
 //! The lower bound: a set of alpha vectors, which is also the policy.
 
-use super::scan::Panels;
+use rayon::prelude::*;
+
+use super::scan::{Panels, TILE};
 use crate::problem::{AlphaVector, Problem};
 
 /// Beliefs that are sketched at once, since one backup may ask about thousands.
 pub(crate) const MAX_QUERIES: usize = 192;
+
+/// A scan of fewer sketches is over before another thread could join in.
+const LEAST_SHARED_BYTES: usize = 500_000;
 
 pub struct LowerBound {
     /// One for each context.
@@ -62,8 +67,10 @@ impl LowerBound {
     }
 
     pub fn extend(&mut self, problem: &impl Problem, vectors: &[AlphaVector], merit: f32) {
-        for vector in vectors {
-            self.insert(Sketched::new(problem, vector.clone()), merit);
+        for some in vectors.chunks(MAX_QUERIES) {
+            let sketch = |vector: &AlphaVector| Sketched::new(problem, vector.clone());
+            let sketched: Vec<_> = some.par_iter().with_min_len(16).map(sketch).collect();
+            sketched.into_iter().for_each(|sketched| self.insert(sketched, merit));
         }
     }
 
@@ -97,6 +104,11 @@ impl LowerBound {
     /// For each belief, the best vector with an allowed action. One matrix product of sketches
     /// makes a shortlist, and exact values decide.
     pub fn choose<P: Problem>(&self, problem: &P, beliefs: &[&P::Belief]) -> Vec<Choice> {
+        // So few come from a lone backup, as at the end of a long episode, which leaves threads idle.
+        if beliefs.len() <= 3 * TILE && self.sketch_bytes() >= LEAST_SHARED_BYTES {
+            let tiles = beliefs.par_chunks(TILE).with_max_len(1);
+            return tiles.flat_map_iter(|tile| self.choose_together(problem, tile)).collect();
+        }
         beliefs.chunks(MAX_QUERIES).flat_map(|some| self.choose_together(problem, some)).collect()
     }
 

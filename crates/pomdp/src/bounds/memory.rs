@@ -54,3 +54,21 @@ impl Budget {
         belief_bytes + self.sizes.vector + self.sizes.sketch
     }
 }
+
+/// The bytes that are left for planning an opening, if the heuristics themselves fit.
+pub fn room_without_vectors(sizes: Sizes, megabytes: usize) -> Option<usize> {
+    /// The planner's tables, and the beliefs of simulated episodes.
+    const VECTORS_HELD: usize = 6;
+    let held = PROGRAM + sizes.problem + VECTORS_HELD * sizes.vector;
+    Some(megabytes.saturating_mul(MEGABYTE).checked_sub(held)? / 2)
+}
+
+/// Hands freed memory back to the system. The allocator would keep it for blocks of the same size,
+/// and the next step of a solve has others.
+pub fn release_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it touches only memory that is free.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}

@@ -9,8 +9,8 @@ mod state;
 mod upper;
 
 pub(super) use lower::{Choice, LowerBound, MAX_QUERIES};
-pub(super) use memory::Budget;
 pub use memory::MEGABYTE;
+pub(super) use memory::{Budget, release_freed_memory, room_without_vectors};
 pub(super) use scan::{PANEL, Panels};
 pub(super) use state::{Bounds, Solver, WarmStart};
 pub(super) use upper::least_ratio;

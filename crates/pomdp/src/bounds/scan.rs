@@ -5,7 +5,7 @@ use pulp::{Arch, Simd, WithSimd};
 /// Vectors stored side by side.
 pub(crate) const PANEL: usize = 64;
 /// Beliefs scored together. Their sums fill three quarters of the SIMD registers.
-const TILE: usize = 6;
+pub(super) const TILE: usize = 6;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]

@@ -44,12 +44,7 @@ pub(super) fn costs(outcomes: &[Outcome]) -> [f64; 6] {
 
 impl Network {
     pub(super) fn new(model: &Model, features: Features, perceptron: Perceptron) -> Self {
-        let contexts = model.contexts;
-        let count = if contexts.history > 0 { contexts.count() * contexts.moves } else { 1 };
-        let sensor =
-            |index| model.sensor(index / contexts.moves, Move::ALL[index % contexts.moves]);
-        let levels = (0..count).flat_map(|index| &sensor(index).levels);
-        Self { features, perceptron, likelihoods: levels.map(|one| one.chance.clone()).collect() }
+        Self { features, perceptron, likelihoods: model.likelihoods() }
     }
 
     /// The best move and its cost by the network's own likelihoods, and not those of `belief`.

@@ -121,7 +121,14 @@ fn training_finds_the_best_sweep_of_a_line_and_its_time() {
         beliefs: 0,
         seed: 0,
     };
-    let policy = train_network(&model, params, None, Instant::now(), &Monitor::silent()).unwrap();
+    let policy = train_network(
+        (&model, &|_| Ok(crate::Tuning::default())),
+        params,
+        None,
+        Instant::now(),
+        &Monitor::silent(),
+    )
+    .unwrap();
     let (network, start) = (policy.network.unwrap(), Belief::first(&model, 1));
     let (step, moves) = network.decide_by_own_likelihood(&start);
     assert!((moves - 26.0 / 6.0).abs() < 0.1, "{moves}");

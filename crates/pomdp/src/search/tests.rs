@@ -238,10 +238,12 @@ fn the_revealed_bound_is_above_a_solved_policy_and_can_beat_a_searcher_that_is_t
         };
         let task = SearchTask {
             model: &model,
-            discount: DISCOUNT,
+            discount: Some(DISCOUNT),
+            resumed_discount: None,
             shaping: None,
             may_round: false,
-            opening: None,
+            has_opening: false,
+            tune: &|_| Ok(crate::Tuning::default()),
         };
         let solved =
             solve_search(task, params, None, std::time::Instant::now(), &Monitor::silent());

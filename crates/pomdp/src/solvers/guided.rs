@@ -33,6 +33,12 @@ impl GapSnapshot {
     }
 }
 
+/// Small rounds give a fair policy at once; large ones make better use of matrix products.
+pub fn episodes(round: usize) -> usize {
+    let round = round as f64;
+    (4.0 * 1.4f64.powf(round)).min(32.0 + 4.0 * round).min(256.0) as usize
+}
+
 pub(super) struct Guided {
     precision: f64,
     seed: u64,
@@ -87,14 +93,12 @@ impl Guided {
         }
     }
 
-    /// Small rounds give a fair policy at once; large ones make better use of matrix products.
     fn sampling(&self, room: usize) -> Sampling {
         let round = self.round as f64;
-        let wanted = (4.0 * 1.4f64.powf(round)).min(32.0 + 4.0 * round).min(256.0) as usize;
         // Where memory is short, a few whole episodes teach more than many beginnings.
         let affordable = room / 5 * 4 / self.episode_bytes;
         Sampling {
-            episodes: wanted.min(affordable).max(1),
+            episodes: episodes(self.round as usize).min(affordable).max(1),
             guided_share: (2.0 / (round + 1.0)).clamp(0.15, 1.0),
             seed: self.seed,
             number: self.round,

@@ -6,6 +6,7 @@ mod run;
 mod sample;
 mod sarsop;
 
+pub(crate) use guided::episodes as guided_episodes;
 pub(crate) use run::StopReason;
 pub(super) use run::{Finish, Run, record};
 pub use run::{HistoryRow, Params, SolverKind};

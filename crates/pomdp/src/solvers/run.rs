@@ -21,6 +21,8 @@ const DEFAULT_PRECISION: f64 = 1e-5;
 
 choices! {
     pub enum SolverKind {
+        /// Runs guided, and in a search returns whichever of its parts and the heuristics arrives soonest
+        Auto = "auto",
         /// Backs up the beliefs of simulated episodes; the fastest
         Guided = "guided",
         /// Samples by both bounds
@@ -29,6 +31,12 @@ choices! {
         Perseus = "perseus",
         /// Trains a value network of the moves still needed; small, but without bounds
         Network = "network",
+    }
+}
+
+impl SolverKind {
+    pub fn is_guided(self) -> bool {
+        matches!(self, Self::Auto | Self::Guided)
     }
 }
 
@@ -47,7 +55,25 @@ pub struct Params {
 }
 
 impl Params {
-    fn gap(&self) -> f64 {
+    /// Whether it is to stop at certain bounds.
+    pub fn has_goal(&self) -> bool {
+        self.precision.is_some() || self.target_lower.is_some()
+    }
+
+    /// Which of its goals the lower and the upper bound meet.
+    pub(crate) fn goal_reached(
+        &self,
+        [lower, upper]: [f64; 2],
+        discount: f64,
+    ) -> Option<StopReason> {
+        if self.target_lower.is_some_and(|target| lower >= target) {
+            return Some(StopReason::TargetLower);
+        }
+        let rounding = (ROUNDING_PER_STEP / (1.0 - discount)).min(1e-4);
+        (upper - lower <= self.gap().max(rounding * lower.abs())).then_some(StopReason::Precision)
+    }
+
+    pub(crate) fn gap(&self) -> f64 {
         self.precision.unwrap_or(DEFAULT_PRECISION)
     }
 }
@@ -99,7 +125,7 @@ impl Run<'_> {
     ) -> Result<Finish, Cancelled> {
         let (params, seed) = (self.params, self.params.seed);
         let mut solver: Box<dyn Solver<P>> = match params.solver {
-            SolverKind::Guided => {
+            SolverKind::Auto | SolverKind::Guided => {
                 Box::new(Guided::new::<P>(seed, params.gap(), params.precision.is_some()))
             }
             SolverKind::Sarsop => Box::new(Sarsop::new(seed, params.gap(), Sarsop::PATHS)),
@@ -157,18 +183,12 @@ impl Run<'_> {
         bounds: &Bounds<P>,
         iterations: usize,
     ) -> Option<StopReason> {
-        let (params, lower) = (self.params, bounds.lower_bound());
-        let rounding = (ROUNDING_PER_STEP / (1.0 - bounds.problem.discount())).min(1e-4);
+        let (params, values) = (self.params, [bounds.lower_bound(), bounds.upper_bound()]);
         let reasons = [
-            (params.target_lower.is_some_and(|target| lower >= target), StopReason::TargetLower),
-            (
-                bounds.upper_bound() - lower <= params.gap().max(rounding * lower.abs()),
-                StopReason::Precision,
-            ),
             (bounds.is_full(), StopReason::Memory),
             (params.iterations.is_some_and(|most| iterations >= most), StopReason::Iterations),
         ];
         let reached = reasons.into_iter().find_map(|(holds, reason)| holds.then_some(reason));
-        self.outside_reason().or(reached)
+        self.outside_reason().or(params.goal_reached(values, bounds.problem.discount())).or(reached)
     }
 }

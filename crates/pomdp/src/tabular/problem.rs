@@ -17,7 +17,7 @@ use crate::{
 const NEGLIGIBLE: f32 = 1e-18;
 
 /// (state, probability), in order of state.
-type SparseBelief = Vec<(u32, f32)>;
+pub(super) type SparseBelief = Vec<(u32, f32)>;
 
 pub struct TabularProblem<'p> {
     pomdp: &'p Pomdp,

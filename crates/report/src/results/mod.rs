@@ -18,7 +18,7 @@ pub(super) use run::{
     Clock, Estimate, FAILURE_NOTE, Model, NOTABLE_FAILURES, Run, excess, failure_mark,
     failure_rings, point, time,
 };
-pub(super) use study::{Case, Study};
+pub(super) use study::{Case, Study, baseline_among};
 pub(super) use typical::TypicalEpisode;
 pub use typical::episode_to_trace;
 pub use words::levels_in_words;

@@ -1,5 +1,6 @@
 //! One search of a study, and its statistics.
 
+use plumetrace_search::policies::TUNED;
 use std::borrow::Cow;
 
 use plumetrace_io::store::table::DataFrame;
@@ -171,6 +172,11 @@ impl<'a> Run<'a> {
         let first = &runs.first()?.conditions;
         (!first.is_empty() && runs.iter().all(|run| run.conditions == *first))
             .then(|| first.clone())
+    }
+
+    pub fn is_tuned(&self) -> bool {
+        self.trials.conditions.tuned.is_some()
+            && self.search.policy.split(',').all(|name| name == TUNED)
     }
 
     pub fn is_heuristic(&self) -> bool {

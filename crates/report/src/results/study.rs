@@ -241,7 +241,8 @@ impl<'a> Case<'a> {
         self.twin(run, Model { history: 0, ..run.model() })
     }
 
-    /// The best heuristic with the starts, the guard, the model and the team size of `run`.
+    /// The heuristic that margins are stated against, among those with the starts, the guard, the
+    /// model and the team size of `run`.
     pub fn baseline(&self, run: &Run) -> Option<&Run<'a>> {
         let alike = |other: &&Run| {
             other.shares_starts(run)
@@ -251,8 +252,14 @@ impl<'a> Case<'a> {
         let mut rivals: Vec<_> =
             self.runs.iter().filter(alike).filter(|other| other.is_heuristic()).collect();
         sort_by_rank(&mut rivals);
-        rivals.first().copied()
+        baseline_among(&rivals)
     }
+}
+
+/// Of ranked searches, `tuned`, or without it the best heuristic.
+pub(crate) fn baseline_among<'r, 'a>(runs: &[&'r Run<'a>]) -> Option<&'r Run<'a>> {
+    let heuristics = || runs.iter().copied().filter(|run| run.is_heuristic());
+    heuristics().find(|run| run.is_tuned()).or(heuristics().next())
 }
 
 fn without_repeats(all: Vec<Run>) -> (Vec<Run>, Vec<Run>) {

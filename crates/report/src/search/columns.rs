@@ -69,7 +69,7 @@ pub(super) const GUARD: Column = Column::new("guard_share", "Guard's share of mo
 pub(super) const EPISODES: Column =
     Column::new("episodes", "Episodes", |_, run| Entry::Count(run.summary.episodes));
 pub(super) const OVER_BASELINE: Column =
-    Column::new("difference_capped", "Capped mean less best heuristic", |case, run| {
+    Column::new("difference_capped", "Capped mean less reference heuristic", |case, run| {
         interval(case.baseline(run).and_then(|best| run.time_minus(best, Failures::Counted)))
     });
 pub(super) const OVER_BASELINE_IN_SUCCESSES: Column = Column::new("difference", "", |case, run| {

@@ -17,7 +17,7 @@ use crate::{
     theme::distinct,
 };
 
-const RANKED: &str = "in moves, with standard errors, the best first. The difference from the best \
+const RANKED: &str = "in moves, with standard errors, the best first. The difference from the reference \
                       heuristic is paired, and has its 95% interval.";
 const PLAIN: &str = "plain search";
 

@@ -1,5 +1,6 @@
 //! The sentences that open a report: which policy is best, by how much, and how surely.
 
+use crate::results::baseline_among;
 use plumetrace_search::episodes::{Failures, Trial};
 
 use crate::{
@@ -39,7 +40,7 @@ fn doubt(best: &Run, rival: &Run) -> Option<String> {
     }
     // Nobody knows how long the leader's failures would have lasted.
     let (failures, limit) = (best.summary.failure_rate, best.summary.max_time);
-    (failures > 0.0 && failures * limit as f64 >= gap.mean).then(|| {
+    (gap.mean > 0.0 && failures * limit as f64 >= gap.mean).then(|| {
         format!(
             "the time limit decides the ranking: the lead would be gone if the searches that {} failed had \
              lasted twice the limit of {} moves. Raise max_time",
@@ -156,14 +157,15 @@ fn lead(best: &Run, rival: &Run, runs: &[&Run]) -> String {
         _ => format!("{interval} includes zero, so these episodes do not tell the two apart"),
     };
     let capped = |trial: &Trial| Some(time(trial));
-    let neither = !best.is_heuristic() && !rival.is_heuristic();
-    let heuristic = runs.iter().find(|run| neither && run.is_heuristic()).map(|run| {
+    let baseline = baseline_among(runs).filter(|run| !run.is(best) && !run.is(rival));
+    let heuristic = baseline.map(|run| {
         let saved = percent(1.0 - best.mean_beside(run, capped) / run.mean_beside(best, capped));
         let gap = run.time_minus(best, Failures::Counted).filter(|gap| gap.low.is_finite());
         let surely = gap.map_or(String::new(), |Estimate { low, high, .. }| {
             format!(" (95% interval {} to {} moves)", significant(low, 2), significant(high, 2))
         });
-        format!("{saved} fewer than the best heuristic, {}{surely}, and ", quoted(run))
+        let kind = if run.is_tuned() { "the reference" } else { "the best" };
+        format!("{saved} fewer than {kind} heuristic, {}{surely}, and ", quoted(run))
     });
     format!(
         "That is {}{} {} ({}) fewer than the next policy, {}; {verdict}.",

@@ -1,6 +1,7 @@
 //! What was measured and how, and whose work it follows.
 
 use plumetrace_search::policies::OPENING_PREFIX;
+use plumetrace_search::policies::TUNED;
 
 use crate::{
     number::count,
@@ -37,6 +38,7 @@ pub(super) fn section(study: &Study) -> Section {
     let paragraphs = [
         Some(TIMES.to_owned()),
         solved(study),
+        tuned(study),
         study.runs().any(|run| run.search.solver_seeds.is_some()).then(|| SEEDS.to_owned()),
         guarded.then(|| GUARD.to_owned()),
         teams.then(|| TEAMS.to_owned()),
@@ -63,7 +65,14 @@ fn solved(study: &Study) -> Option<String> {
         }
         let chosen = study.manifest.settings["solve"]["solver"].as_str();
         let solver = chosen.filter(|_| policy == "solved").unwrap_or(policy);
-        format!("“{}” comes from the {solver} solver", label(policy))
+        match solver {
+            "auto" | "solved" => format!(
+                "“{}” is whichever arrived soonest in simulations of that model: the solver's alpha \
+                 vectors or a heuristic, with or without a planned path from the start to the next hit",
+                label(policy)
+            ),
+            _ => format!("“{}” comes from the {solver} solver", label(policy)),
+        }
     };
     (!runs.is_empty()).then(|| {
         format!(
@@ -71,6 +80,20 @@ fn solved(study: &Study) -> Option<String> {
              observable Markov decision process with the searcher's likelihood. It approximates \
              the optimal policy for that model, where a heuristic follows a fixed rule. Here {}.",
             runs.iter().map(describe).collect::<Vec<_>>().join("; ")
+        )
+    })
+}
+
+fn tuned(study: &Study) -> Option<String> {
+    let chosen = study.runs().filter_map(|run| Some(run.trials.conditions.tuned?.to_string()));
+    let chosen = distinct(chosen, String::clone);
+    (!chosen.is_empty()).then(|| {
+        format!(
+            "The policy “{}” is the reference heuristic. It is space-aware infotaxis or a blend of \
+             infotaxis with the distance, whichever arrived soonest in simulations of the searcher's \
+             own model. Here that was {}.",
+            study.style().label(TUNED),
+            chosen.join(" or ")
         )
     })
 }

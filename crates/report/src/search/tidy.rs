@@ -72,7 +72,7 @@ const RESULTS: &[Column] = &[
     Column::new("clipped_cells", "Cells with $α$ clipped", |_, run| {
         run.summary.clipped_cells.map_or(Entry::Missing, Entry::Count)
     }),
-    Column::new("baseline", "Best heuristic", |case, run| {
+    Column::new("baseline", "Reference heuristic", |case, run| {
         case.baseline(run).map_or(Entry::Missing, |baseline| Entry::from(&baseline.search.policy))
     }),
     OVER_BASELINE,
@@ -91,7 +91,7 @@ pub(super) fn section(study: &Study) -> Section {
         .collect();
     let caption = format!(
         "Every search of the study, in moves, with standard errors. {CAPPED_MEANING} Differences \
-         are paired, and have 95% intervals. The best heuristic has the least capped mean."
+         are paired, and have 95% intervals. The reference heuristic is “tuned”, or without it the one with the least capped mean."
     );
     let policy = |(_, run): &Row| Entry::Marked(run.search.policy.clone(), run.mark());
     let trained_on = |(_, run): &Row| {

@@ -91,12 +91,21 @@ impl Observation {
     }
 }
 
+/// The first searcher's first hit after its start.
+#[derive(Clone, Copy)]
+pub struct NextHit {
+    pub time: u32,
+    /// The Manhattan distance from the source.
+    pub distance: u32,
+}
+
 /// What the harness knows of an episode, and the searchers do not.
 pub(super) struct Episode {
     pub trial: Trial,
     /// Each searcher's latest observation.
     pub observed: Vec<Observation>,
     pub is_over: bool,
+    pub next_hit: Option<NextHit>,
     /// Each searcher's true levels so far, as the world's context.
     contexts: Vec<usize>,
     random: Stream,
@@ -138,6 +147,7 @@ impl<'a> Environment<'a> {
             trial: Trial { episode: number, guard_moves: Some(0), ..trial },
             observed: vec![Observation::of(first_hit); formation.len()],
             is_over: false,
+            next_hit: None,
             contexts: vec![context; formation.len()],
             random,
         };
@@ -158,6 +168,11 @@ impl<'a> Environment<'a> {
     pub(super) fn step(&self, episode: &mut Episode, searcher_steps: &[SearcherStep]) {
         episode.trial.time += 1;
         self.arrive(episode, searcher_steps, 0);
+        if episode.observed[0].level > 0 && episode.next_hit.is_none() && !episode.is_over {
+            let Trial { start, time, .. } = episode.trial;
+            let distance = (start + (searcher_steps[0].to - self.model.start)).manhattan();
+            episode.next_hit = Some(NextHit { time: time as u32, distance: distance as u32 });
+        }
     }
 
     #[inline]
@@ -167,7 +182,7 @@ impl<'a> Environment<'a> {
         searcher_steps: &[SearcherStep],
         first_observer: usize,
     ) {
-        let Episode { trial, observed, is_over, contexts, random } = episode;
+        let Episode { trial, observed, is_over, contexts, random, .. } = episode;
         let (model, origin) = (self.model, trial.start);
         let offset = |searcher_step: SearcherStep| origin + (searcher_step.to - model.start);
         if self.walls {

@@ -11,7 +11,7 @@ use plumetrace_base::{
 use rayon::prelude::*;
 
 use super::{
-    environment::{Environment, Episode, SearcherStep, formation},
+    environment::{Environment, Episode, NextHit, SearcherStep, formation},
     team::Team,
     trial::Trial,
 };
@@ -31,6 +31,10 @@ pub struct Runner<'a, P> {
     call_options: CallOptions,
     /// Whether each outcome has its moves.
     pub keeps_moves: bool,
+    /// Whether an episode is cut short at its [`NextHit`].
+    pub ends_at_hit: bool,
+    /// The episodes are shared among this many tasks at least. Each computes their first moves.
+    pub threads: usize,
     /// Each number that it is given stands for the episode of this many times that number.
     pub stride: usize,
 }
@@ -39,6 +43,7 @@ pub struct Outcome {
     pub trial: Trial,
     /// For each step, each searcher's move unless it stayed.
     pub moves: Vec<Option<Move>>,
+    pub next_hit: Option<NextHit>,
 }
 
 /// The episodes of one task that a team stands for, by their places in the task.
@@ -58,7 +63,17 @@ impl<'a, P: Planner> Runner<'a, P> {
             planners.iter().map(P::call_options).fold(CallOptions::singly(true), CallOptions::and);
         let fitting = BATCH_BYTES / (size_of::<f32>() * environment.model.arena().size());
         call_options.batch_size = call_options.batch_size.min(fitting).max(1);
-        Ok(Self { environment, planners, formation, call_options, keeps_moves: false, stride: 1 })
+        let threads = if call_options.concurrently { rayon::current_num_threads() } else { 1 };
+        Ok(Self {
+            environment,
+            planners,
+            formation,
+            call_options,
+            keeps_moves: false,
+            ends_at_hit: false,
+            threads,
+            stride: 1,
+        })
     }
 
     /// Hands `receive` the outcomes in order, some at a time, and returns how many moves were
@@ -70,7 +85,7 @@ impl<'a, P: Planner> Runner<'a, P> {
         mut receive: impl FnMut(Vec<Outcome>) -> Result<()>,
     ) -> Result<u64> {
         let progress = monitor.task("searching", episodes.len() as u64);
-        let threads = if self.call_options.concurrently { rayon::current_num_threads() } else { 1 };
+        let threads = self.threads;
         let count = episodes.len().div_ceil(MAX_EPISODES_PER_TASK).next_multiple_of(threads);
         let task = |&index: &usize| {
             let part = Shard { index: index + 1, count }.range(episodes.len());
@@ -143,8 +158,11 @@ impl<'a, P: Planner> Runner<'a, P> {
                 groups.push(group);
             }
             if teams.is_empty() {
-                let outcome =
-                    |(episode, moves): (Episode, _)| Outcome { trial: episode.trial, moves };
+                let outcome = |(episode, moves): (Episode, _)| Outcome {
+                    trial: episode.trial,
+                    moves,
+                    next_hit: episode.next_hit,
+                };
                 return Ok((episodes.into_iter().zip(moves).map(outcome).collect(), decisions));
             }
             Team::plan(&mut teams, self.planners)?;
@@ -156,6 +174,7 @@ impl<'a, P: Planner> Runner<'a, P> {
                 group.retain(|&number| {
                     let episode = &mut episodes[number as usize];
                     self.environment.step(episode, &team.searcher_steps);
+                    episode.is_over |= self.ends_at_hit && episode.next_hit.is_some();
                     episode.trial.guard_moves = Some(team.guard_moves);
                     if keeps_moves {
                         moves[number as usize].extend(

@@ -59,6 +59,9 @@ pub struct Summary {
     /// The cells in which an artificial correlation had to be weakened.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clipped_cells: Option<usize>,
+    /// The heuristic that `tuned` stood for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tuned: Option<String>,
 }
 
 /// Takes trials in order, and keeps none.
@@ -107,7 +110,7 @@ impl Summariser {
     }
 
     pub fn summary(&self) -> Summary {
-        let Conditions { max_time, searchers, clipped_cells, .. } = self.conditions;
+        let Conditions { max_time, searchers, clipped_cells, tuned, .. } = self.conditions;
         let episodes: usize = self.times.values().sum();
         let steps: usize = self.times.iter().map(|(time, count)| time * count).sum();
         let time_quantile = |share: f64| {
@@ -150,6 +153,7 @@ impl Summariser {
             max_time,
             crossed_seam: self.crossed_seam,
             clipped_cells,
+            tuned: tuned.map(String::from),
         }
     }
 }

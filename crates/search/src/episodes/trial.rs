@@ -4,6 +4,8 @@ use plumetrace_base::geometry::Offset;
 use plumetrace_plume::likelihood::RESAMPLES;
 use serde::{Deserialize, Serialize};
 
+use crate::policies::Tuned;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Trial {
     pub episode: usize,
@@ -65,6 +67,9 @@ pub struct Conditions {
     /// An older file does not say.
     #[serde(default)]
     pub movie: Option<SearchedMovie>,
+    /// What `tuned` stood for, if a searcher had that policy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tuned: Option<Tuned>,
 }
 
 /// What decides how far the episodes in a movie depend on each other.
@@ -110,6 +115,7 @@ impl Conditions {
             searchers: 1,
             guarded: None,
             movie: None,
+            tuned: None,
         }
     }
 

@@ -176,6 +176,25 @@ impl Model {
             .unwrap_or(&self.marginal)
     }
 
+    /// The table of each level of each sensor: one for each context and move, or one in all.
+    pub fn likelihoods(&self) -> Vec<Vec<f32>> {
+        let sensors = if self.conditionals.is_empty() {
+            std::slice::from_ref(&self.marginal)
+        } else {
+            &self.conditionals
+        };
+        sensors.iter().flat_map(|sensor| &sensor.levels).map(|level| level.chance.clone()).collect()
+    }
+
+    /// Makes it observe after a move as a model with those [`likelihoods`](Self::likelihoods) does.
+    pub fn set_likelihoods(&mut self, tables: &[Vec<f32>]) {
+        let sensor = |levels: &[Vec<f32>]| Sensor::of_tables(self.lattice, levels.to_vec());
+        self.conditionals = tables.chunks(self.levels()).map(sensor).collect();
+        if self.contexts.history == 0 {
+            self.marginal = self.conditionals.remove(0);
+        }
+    }
+
     /// Refuses `user` if its tables, this many for each level, would take too much memory.
     pub fn ensure_tables_fit(&self, tables_per_level: usize, user: &str) -> Result<()> {
         ensure_tables_fit(self.lattice, self.contexts, tables_per_level, user)

@@ -43,15 +43,19 @@ impl Sensor {
         fill: impl Fn(Offset, &mut [f64]),
     ) -> Self {
         let chances = &mut [0.0; MAX_LEVELS][..levels];
-        let mut levels: Vec<_> =
-            (0..levels).map(|_| Level { chance: vec![0.0; lattice.len() + BLOCK] }).collect();
+        let mut levels: Vec<_> = (0..levels).map(|_| vec![0.0; lattice.len() + BLOCK]).collect();
         let unfound = lattice.offsets().enumerate().filter(|(_, offset)| !protocol.finds(*offset));
         unfound.for_each(|(cell, offset)| {
             fill(offset, chances);
             for (level, chance) in levels.iter_mut().zip(&*chances) {
-                level.chance[cell] = chance.max(LEAST_PROBABILITY) as f32;
+                level[cell] = chance.max(LEAST_PROBABILITY) as f32;
             }
         });
+        Self::of_tables(lattice, levels)
+    }
+
+    pub(super) fn of_tables(lattice: Lattice, tables: Vec<Vec<f32>>) -> Self {
+        let levels = tables.into_iter().map(|chance| Level { chance }).collect();
         Self { levels, lattice, entropy: OnceLock::new(), weighted: OnceLock::new() }
     }
 

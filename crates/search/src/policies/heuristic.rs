@@ -11,14 +11,15 @@ use plumetrace_base::{
 use super::{
     cast_and_surge::Cast,
     choice::best_move,
-    information::{blended_costs, information_gains, space_aware_move},
+    information::{blended_move, information_gains, space_aware_move},
     lookahead::{Information, SpaceAwareness, ValueFunction},
     planner::Dice,
     pursuit::{Pursuit, best_p_over_d_cell, most_likely_cell, toward, vote},
+    tuned::TUNED,
 };
 use crate::model::{Belief, Model};
 
-/// Those that take no parameter. `blend:W` is the other.
+/// Those that take no parameter. `blend:W` and `tuned` are the others.
 pub const HEURISTICS: [&str; 11] = [
     "infotaxis",
     "space-aware",
@@ -65,7 +66,7 @@ pub(super) struct HeuristicMemory {
 impl Heuristic {
     /// Whether `name` is meant as a heuristic, and not as a file.
     pub fn is_built_in_name(name: &str) -> bool {
-        HEURISTICS.contains(&name) || name.starts_with("blend:")
+        HEURISTICS.contains(&name) || name == TUNED || name.starts_with("blend:")
     }
 
     /// Whether the policy of that name, heuristic or not, chooses by its belief.
@@ -127,10 +128,7 @@ impl Heuristic {
         match self {
             Self::Infotaxis => best_move(belief, information_gains(belief)),
             Self::SpaceAware => space_aware_move(belief),
-            Self::Blend { weight } => {
-                let costs = blended_costs(belief, *weight, belief.model().moves_to_find());
-                best_move(belief, costs.map(|cost| -cost))
-            }
+            Self::Blend { weight } => blended_move(belief, *weight),
             Self::CastAndSurge => memory.cast.next(belief),
             Self::BestMean(tables) => {
                 let table = |step: Move| &tables[step.index() % tables.len()][..];
@@ -150,7 +148,7 @@ impl Heuristic {
 }
 
 /// The W of `blend:W`.
-fn blend_weight(name: &str) -> Result<f64, UsageError> {
+pub(super) fn blend_weight(name: &str) -> Result<f64, UsageError> {
     let weight = name.strip_prefix("blend:").and_then(|weight| weight.parse().ok());
     (weight.filter(|weight| (0.0..=1.0).contains(weight))).ok_or_else(|| {
         UsageError(format!("in the policy `{name}`, W of blend:W must be from 0 to 1"))

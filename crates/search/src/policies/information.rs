@@ -70,6 +70,11 @@ pub(super) fn blended_costs(belief: &Belief, weight: f64, distances: &[f32]) -> 
     })
 }
 
+pub(super) fn blended_move(belief: &Belief, weight: f64) -> Move {
+    let costs = blended_costs(belief, weight, belief.model().moves_to_find());
+    best_move(belief, costs.map(|cost| -cost))
+}
+
 fn entropy_term(chance: f64) -> f64 {
     if chance > 0.0 { -chance * chance.log2() } else { 0.0 }
 }

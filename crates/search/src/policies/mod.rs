@@ -12,6 +12,7 @@ mod planner;
 mod pursuit;
 #[cfg(test)]
 mod tests;
+mod tuned;
 
 pub use agent::{Agent, Rule};
 pub use choice::{BeliefPolicy, best_move};
@@ -20,8 +21,8 @@ pub use guard::LoopGuard;
 pub use heuristic::{DEFAULT_DISCOUNT, DEFAULT_PERSISTENCE, HEURISTICS, Heuristic};
 pub use information::{information_gains, space_aware_move};
 pub use lookahead::{Lookahead, Merits, ValueFunction, expected_after, successors};
-pub use planner::Dice;
-pub use planner::{CallOptions, Choice, Decision, Planner};
+pub use planner::{CallOptions, Choice, Decision, Dice, Planner};
+pub use tuned::{TUNED, Tuned};
 
-/// Before a solved policy's name, it leaves all but the opening to space-aware infotaxis.
+/// Before a solved policy's name, it leaves all but the opening to a heuristic.
 pub const OPENING_PREFIX: &str = "opening:";

@@ -10,10 +10,10 @@ use plumetrace_base::{
     usage::{UsageError, suggestion},
 };
 use plumetrace_io::formats;
-use plumetrace_pomdp::Policy;
+use plumetrace_pomdp::{Effort, Policy};
 use plumetrace_search::{
     model::Model,
-    policies::{Agent, DEFAULT_DISCOUNT, HEURISTICS, Heuristic, Lookahead, Rule},
+    policies::{Agent, DEFAULT_DISCOUNT, HEURISTICS, Heuristic, Lookahead, Rule, TUNED, Tuned},
 };
 
 use super::{
@@ -21,31 +21,47 @@ use super::{
     policy_name::{PolicyName, PolicySource},
     settings::SearchSettings,
 };
+use crate::tuning::tuning;
 
-/// An agent for each searcher, and the discount of the first solved policy among them.
-pub(super) fn agents<'m>(
+pub(super) struct Team<'m> {
+    pub agents: Vec<Agent<'m>>,
+    /// Of the first solved policy among them.
+    pub discount: Option<f64>,
+    /// What `tuned` stands for, if one has that policy.
+    pub tuned: Option<Tuned>,
+}
+
+pub(super) fn team<'m>(
     settings: &SearchSettings,
     inputs: Inputs<'m>,
     model: &'m Model,
     monitor: &Monitor,
-) -> Result<(Vec<Agent<'m>>, Option<f64>)> {
+) -> Result<Team<'m>> {
     let names = settings.policies();
     ensure_usage!(!names.is_empty(), "give {POLICY} or {TEAM}");
+    let is_held = inputs.policies.iter().any(|(held, _)| *held == TUNED);
+    let is_tuned = |name: &PolicyName| !is_held && name.source.to_string() == TUNED;
+    let tuned = match names.iter().any(is_tuned) && settings.lookahead.unwrap_or(0) == 0 {
+        true => Some(tuning(model, Effort::new(f64::INFINITY, f64::INFINITY), monitor)?.heuristic),
+        false => None,
+    };
     let mut rules = Vec::<(Rule, Option<f64>)>::new();
     for name in names {
         let earlier = rules.iter().zip(names).find(|(_, other)| other.source == name.source);
-        rules.push(match earlier {
-            Some((rule, _)) => rule.clone(),
-            None => rule(&name.source, settings, inputs, model, monitor)?,
+        rules.push(match (earlier, tuned.filter(|_| is_tuned(name))) {
+            (Some((rule, _)), _) => rule.clone(),
+            (None, Some(tuned)) => (Rule::Solved(Arc::new(tuned)), None),
+            (None, None) => rule(&name.source, settings, inputs, model, monitor)?,
         });
     }
     let discount = rules.iter().find_map(|(_, discount)| *discount);
     let agent = |((rule, discount), name): ((_, Option<f64>), &PolicyName)| {
-        let usually = settings.guard || discount.is_some() && !settings.no_guard;
+        let usually =
+            settings.guard || (discount.is_some() || is_tuned(name)) && !settings.no_guard;
         Agent { rule, guarded: name.guard.unwrap_or(usually) }
     };
     let agents = rules.into_iter().zip(names).map(agent).collect();
-    Ok((agents, discount))
+    Ok(Team { agents, discount, tuned })
 }
 
 /// Only a solved policy has a discount.
@@ -72,12 +88,15 @@ fn rule<'m>(
         (Some((_, HeldPolicy::External(policy))), _) => (Rule::External(*policy), None),
         (Some((_, HeldPolicy::Solved(policy))), _) => solved(policy)?,
         (None, PolicySource::Heuristic(name)) => {
-            let discount = settings.discount.unwrap_or(DEFAULT_DISCOUNT);
-            let heuristic = Heuristic::named(name, model, discount, settings.persistence)?;
             if depth == 0 {
+                let discount = settings.discount.unwrap_or(DEFAULT_DISCOUNT);
+                let heuristic = Heuristic::named(name, model, discount, settings.persistence)?;
                 return Ok((Rule::Heuristic(Arc::new(heuristic)), None));
             }
             let values = Heuristic::value_function(name).ok_or_else(cannot)?;
+            if name == "space-aware" {
+                model.ensure_tables_fit(3, name)?;
+            }
             (Rule::Solved(Arc::new(Lookahead::new(values, depth, model)?)), None)
         }
         (None, PolicySource::OpeningOf(path)) => {
@@ -89,9 +108,9 @@ fn rule<'m>(
         (None, PolicySource::File(path)) => {
             ensure_usage!(
                 name.contains(['.', '/']) || Path::new(path).exists(),
-                "the policy `{name}` is neither a file nor one of {} or blend:W{}",
+                "the policy `{name}` is neither a file nor one of {}, {TUNED} or blend:W{}",
                 HEURISTICS.join(", "),
-                suggestion(&name, HEURISTICS)
+                suggestion(&name, HEURISTICS.into_iter().chain([TUNED]))
             );
             solved(&formats::policy::load(path)?)?
         }

@@ -9,7 +9,7 @@ use plumetrace_search::{
     policies::{Agent, Heuristic, Rule},
 };
 
-use super::{agents::agents, inputs::Inputs, settings::SearchSettings};
+use super::{agents::team, inputs::Inputs, settings::SearchSettings};
 use crate::model::ModelSettings;
 
 /// How the tables' sampling enters the interval of a search in a movie.
@@ -55,12 +55,12 @@ impl ResampledTimes {
         let monitor = &monitor.relaying(|_| None);
         for resample in 0..RESAMPLES {
             let mut settings = settings.clone();
-            if let Some(team) = settings.resampled_teams.get(resample) {
-                settings.team = team.clone();
+            if let Some(names) = settings.resampled_teams.get(resample) {
+                settings.team = names.clone();
             }
             let model = ModelSettings { resample: Some(resample), ..settings.model_settings() };
             let model = model.load(inputs.model, monitor)?.model;
-            let (agents, _) = agents(&settings, inputs, &model, monitor)?;
+            let agents = team(&settings, inputs, &model, monitor)?.agents;
             let mut runner = Runner::new(Environment { model: &model, ..environment }, &agents)?;
             runner.stride = stride;
             for (times, trial) in times.iter_mut().zip(runner.trials(numbers.clone(), monitor)?) {

@@ -27,7 +27,7 @@ use plumetrace_search::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    agents::agents,
+    agents::{Team, team},
     inputs::Inputs,
     resamples::{ResampledTimes, table_error},
     scene::{InSample, Scene},
@@ -123,7 +123,8 @@ fn stream(
     }
     let Scene { stepper: scene, clipped_cells, settings: resolved } =
         Scene::new(settings, inputs, InSample::Refused, monitor)?;
-    let (agents, own_discount) = agents(settings, inputs, &scene.model, monitor)?;
+    let Team { agents, discount: own_discount, tuned } =
+        team(settings, inputs, &scene.model, monitor)?;
     let environment = scene.environment(settings.seed);
     let mut runner = Runner::new(environment, &agents)?;
     runner.keeps_moves = settings.traces.is_some() && !runner.can_repeat_episodes();
@@ -139,6 +140,7 @@ fn stream(
             .filter(|&first| agents.iter().all(|agent| agent.guarded == first)),
         clipped_cells,
         searchers: agents.len(),
+        tuned,
         ..Conditions::in_model(scene.max_time, discount, scene.model.arena().axes())
     };
 
@@ -227,7 +229,7 @@ pub fn trace(
     monitor: &Monitor,
 ) -> Result<Vec<Trace>> {
     let scene = Scene::new(settings, Inputs::default(), InSample::Refused, monitor)?.stepper;
-    let (agents, _) = agents(settings, Inputs::default(), &scene.model, monitor)?;
+    let agents = team(settings, Inputs::default(), &scene.model, monitor)?.agents;
     let environment = scene.environment(settings.seed);
     let (numbers, beliefs) = match request {
         TraceRequest::Episodes(count) => (0..count, 0),

@@ -43,14 +43,14 @@ settings! {
     #[serde(default, deny_unknown_fields)]
     pub struct SearchSettings {
         pub model: ModelSettings,
-        /// A solved policy's file, opening:FILE, or infotaxis, space-aware, cast-and-surge, qmdp,
+        /// A solved policy's file, opening:FILE, or tuned, infotaxis, space-aware, cast-and-surge, qmdp,
         /// thompson, most-likely-state, voting, mean-distance, greedy, random, p-over-d or blend:W
         pub policy: Option<PolicyName> => value("NAME|FILE").required_unless("team"),
         /// The policies of up to 32 searchers that share one belief
         pub team: Vec<PolicyName> => value("P,P,…").commas().conflicts("policy"),
         /// Choose by the values this many moves ahead; for infotaxis, space-aware and solved policies
         pub lookahead: Option<usize> => value("D").role(Role::Tuning),
-        /// Break loops with the loop guard [default: for solved policies only]
+        /// Break loops with the loop guard [default: for solved policies and tuned]
         pub guard: bool => conflicts("no_guard"),
         /// Let every policy loop
         pub no_guard: bool,

@@ -11,14 +11,14 @@ use plumetrace_search::model::{Contexts, Lattice, Protocol, kernels::BLOCK};
 use polars::frame::DataFrame;
 use serde_json::Value;
 
-use super::{network, opening, rounded};
+use super::{likelihood, network, opening, rounded};
 use crate::store::{
     Format, Provenance, create_hdf5, read_text_attribute,
     table::{TableKind, data_frame, numbers},
     write_attribute, write_text_attribute,
 };
 
-pub(super) const FORMAT: Format = Format { name: "policy", version: 3 };
+pub(super) const FORMAT: Format = Format { name: "policy", version: 4 };
 
 const fn history_columns(is_network: bool) -> [&'static str; 4] {
     match is_network {
@@ -35,7 +35,13 @@ pub(super) fn read(file: &File) -> Result<Policy> {
     let network = frame.filter(|_| network::is_in(file)).map(|frame| network::read(file, frame));
     let network = network.transpose()?.map(Arc::new);
     let opening = frame.map(|frame| opening::read(file, frame.lattice.arena)).transpose()?;
+    let heuristic =
+        read_text_attribute(file, "heuristic").ok().map(|name| name.parse()).transpose()?;
+    let likelihoods = heuristic.map(|_| likelihood::read(file, frame.context("it has no arena")?));
     Ok(Policy {
+        heuristic,
+        likelihoods: Arc::new(likelihoods.transpose()?.unwrap_or_default()),
+        skips_opening: file.attr("skips_opening").is_ok(),
         opening: Arc::new(opening.unwrap_or_default()),
         vectors: if network.is_some() { Vec::new() } else { read_vectors(file, frame)? },
         rounded: frame.map_or(Ok(None), |frame| rounded::read(file, frame))?,
@@ -124,6 +130,10 @@ pub(super) fn write(policy: &Policy, path: &Path, provenance: &Provenance) -> Re
         }
         if let Some(frame) = policy.frame {
             opening::write(&policy.opening, frame.lattice.arena, file)?;
+            if let Some(heuristic) = policy.heuristic {
+                write_text_attribute(file, "heuristic", &heuristic.to_string())?;
+                likelihood::write(&policy.likelihoods, frame, file)?;
+            }
         }
         let group = file.create_group("history")?;
         for (index, name) in history_columns(policy.network.is_some()).into_iter().enumerate() {
@@ -165,6 +175,9 @@ fn write_attributes(policy: &Policy, file: &File) -> Result<()> {
         write_attribute(file, "levels", &frame.contexts.levels)?;
         write_attribute(file, "previous_observations", &frame.contexts.count())?;
         write_attribute(file, "symmetries", &frame.symmetries)?;
+    }
+    if policy.skips_opening {
+        write_attribute(file, "skips_opening", &1_u8)?;
     }
     if let Some(summary) = &policy.summary {
         write_text_attribute(file, "summary", &serde_json::to_string(summary)?)?;

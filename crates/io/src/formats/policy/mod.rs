@@ -2,6 +2,7 @@
 
 mod appl;
 mod h5;
+mod likelihood;
 mod network;
 mod opening;
 mod rounded;
@@ -52,7 +53,7 @@ pub fn load_within(path: &Path, megabytes: usize) -> Result<Policy> {
         h5::read(&file).with_context(|| format!("{} is damaged", path.display()))?
     };
     ensure!(
-        !policy.vectors.is_empty() || policy.network.is_some(),
+        !policy.vectors.is_empty() || policy.network.is_some() || policy.heuristic.is_some(),
         "{} holds no alpha vectors",
         path.display()
     );
@@ -76,6 +77,11 @@ pub fn ensure_holds(path: &Path, states: usize) -> Result<()> {
 
 pub fn save_appl(policy: &Policy, path: &Path) -> Result<()> {
     ensure!(policy.network.is_none(), "{}: a .policy file cannot hold a network", path.display());
+    ensure!(
+        policy.len() > 0,
+        "{}: a .policy file holds only vectors, and this policy has none, since {MEMORY} had no room for them",
+        path.display()
+    );
     let (exact, count) = (policy.vectors.iter().cloned(), policy.len());
     let Some(frame) = policy.frame else {
         return appl::write(path, [count, policy.states()], exact);

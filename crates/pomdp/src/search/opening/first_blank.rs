@@ -1,26 +1,28 @@
-//! The first blank, from a start to the next hit, and what a path through it costs.
+//! The first blank, from a start to the next hit, and what the vectors say that a path through it costs.
 //!
 //! A cost is a discounted count of moves. A plan that earns V costs (1 − γV)/(1 − γ).
+
+use std::{iter::repeat_n, sync::Arc};
 
 use plumetrace_base::{
     geometry::Move,
     random::{Stream, draw},
 };
-use plumetrace_search::{model::Belief, policies::LoopGuard};
+use plumetrace_search::model::Belief;
 use rand::{RngExt, distr::weighted::WeightedIndex};
 
+use super::grid::HitCosts;
 use crate::{
-    bounds::{Choice, LowerBound},
+    bounds::{Choice, LowerBound, backup::in_batches},
     problem::{Problem, Successor},
     search::SearchProblem,
 };
 
-/// A path ends where less than this weight of searches is still on it.
-const NEGLIGIBLE: f64 = 1e-4;
-/// A path that must end while more than this is on it is no opening.
-const UNFINISHED: f64 = 1e-2;
 /// Moves whose hits are valued by one matrix product.
-const BATCH: usize = 16;
+const BATCH: usize = 12;
+const WAVE: usize = 48;
+/// At most this many moves in a row share their plan after a hit. The first moves have their own.
+pub(super) const MOVES_PER_HIT_PLAN: usize = 8;
 
 pub(super) struct FirstBlank<'a, 'm> {
     pub problem: &'a SearchProblem<'m>,
@@ -53,34 +55,6 @@ impl<'m> FirstBlank<'_, 'm> {
         self.discount * f64::from(belief.update(step, 0))
     }
 
-    /// The path of a policy, until it has no move. It is none if too many searches outlast it.
-    pub fn path_of(
-        &self,
-        mut policy: impl FnMut(&Belief<'m>) -> Option<Move>,
-    ) -> Option<Vec<Move>> {
-        let (mut belief, mut weight, mut path) = (self.first.clone(), 1.0, Vec::new());
-        while weight > NEGLIGIBLE
-            && path.len() < self.most_moves
-            && let Some(step) = policy(&belief)
-        {
-            weight *= self.advance(&mut belief, step);
-            path.push(step);
-        }
-        (weight < UNFINISHED).then_some(path)
-    }
-
-    /// The same with the loop guard, unless it is told to `stop`.
-    pub fn guarded_path(
-        &self,
-        policy: impl Fn(&Belief<'m>) -> Move,
-        stop: &(dyn Fn() -> bool + Sync),
-    ) -> Option<Vec<Move>> {
-        let mut guard = LoopGuard::default();
-        self.path_of(|belief| {
-            (!stop()).then(|| guard.escape(belief).unwrap_or_else(|| policy(belief)))
-        })
-    }
-
     pub fn move_of_vectors(&self, belief: &Belief<'m>) -> Move {
         let (belief, symmetry) = self.problem.canonical(belief.clone());
         let best = self.lower.choose(self.problem, &[&belief])[0];
@@ -102,24 +76,26 @@ impl<'m> FirstBlank<'_, 'm> {
         outcomes
     }
 
-    /// Hands `receive` each stage, with the best plan after each hit that it may have.
-    fn plan_hits(
+    /// What `judge` makes of each stage, given the best plan after each hit that it may have.
+    fn plan_hits<T: Send>(
         &self,
         mut stages: impl Iterator<Item = Stage<'m>>,
-        mut receive: impl FnMut(Stage<'m>, Vec<Hit<'m>>),
-    ) {
-        loop {
-            let batch: Vec<_> = stages.by_ref().take(BATCH).collect();
-            if batch.is_empty() {
-                return;
-            }
+        judge: impl Fn(&Stage<'m>, Vec<Hit<'m>>) -> T + Sync,
+    ) -> Vec<T> {
+        let together = |batch: &[Stage<'m>]| {
             let hits: Vec<_> = batch.iter().map(|stage| self.hits(stage)).collect();
             let beliefs: Vec<_> = hits.iter().flatten().map(|hit| &hit.belief).collect();
             let mut plans = self.lower.choose(self.problem, &beliefs).into_iter();
-            for (stage, hits) in batch.into_iter().zip(hits) {
-                receive(stage, hits.into_iter().zip(plans.by_ref()).collect());
-            }
-        }
+            let judged = |(stage, hits): (_, Vec<_>)| {
+                judge(stage, hits.into_iter().zip(plans.by_ref()).collect())
+            };
+            batch.iter().zip(hits).map(judged).collect()
+        };
+        let wave =
+            || Some(Vec::from_iter(stages.by_ref().take(WAVE))).filter(|wave| !wave.is_empty());
+        std::iter::from_fn(wave)
+            .flat_map(|wave| in_batches(&wave, [BATCH, WAVE], together))
+            .collect()
     }
 
     fn cost_of_value(&self, value: f32) -> f32 {
@@ -128,20 +104,28 @@ impl<'m> FirstBlank<'_, 'm> {
     }
 
     pub fn cost(&self, path: &[Move]) -> f64 {
-        let (mut cost, mut left) = (0.0, 1.0);
-        self.plan_hits(self.stages(path), |Stage { mut belief, step, weight }, hits| {
+        let costs = self.plan_hits(self.stages(path), |Stage { belief, step, weight }, hits| {
             let after = hits.iter().map(|(hit, plan)| hit.chance * self.cost_of_value(plan.value));
-            cost += weight * (1.0 + f64::from(after.sum::<f32>()));
-            left = weight * self.advance(&mut belief, step);
+            (
+                weight * (1.0 + f64::from(after.sum::<f32>())),
+                weight * self.advance(&mut belief.clone(), *step),
+            )
         });
-        cost + left * self.horizon()
+        let left = costs.last().map_or(1.0, |&(_, left)| left);
+        costs.iter().map(|(cost, _)| cost).sum::<f64>() + left * self.horizon()
     }
 
-    /// For each stage, a table of offsets: what a hit there costs from then on.
-    pub fn hit_costs(&self, stages: impl Iterator<Item = Stage<'m>>) -> Vec<Vec<f32>> {
-        let mut tables = Vec::new();
-        self.plan_hits(stages, |Stage { belief, step, .. }, hits| {
-            let levels = &belief.sensor(step).levels;
+    /// For each move, a table of offsets: what a hit there costs from then on.
+    pub fn hit_costs(&self, path: &[Move]) -> Vec<HitCosts> {
+        let stretch =
+            |start: usize| start..path.len().min(start + MOVES_PER_HIT_PLAN.min(1 + start / 16));
+        let stretches = std::iter::successors(Some(stretch(0)), |last| Some(stretch(last.end)));
+        let stretches: Vec<_> = stretches.take_while(|moves| !moves.is_empty()).collect();
+        let mut middles = stretches.iter().map(|moves| moves.start + moves.len() / 2).peekable();
+        let stages = self.stages(path).enumerate();
+        let stages = stages.filter_map(|(time, stage)| middles.next_if_eq(&time).map(|_| stage));
+        let tables = self.plan_hits(stages, |Stage { belief, step, .. }, hits| {
+            let levels = &belief.sensor(*step).levels;
             let mut costs = vec![0.0; levels[0].chance.len()];
             let mut chances = costs.clone();
             for (hit, plan) in hits {
@@ -157,9 +141,10 @@ impl<'m> FirstBlank<'_, 'm> {
             }
             // Where the source is found there is no hit, and nothing more to pay.
             let mean = |(cost, chance): (f32, f32)| cost / chance.max(f32::MIN_POSITIVE);
-            tables.push(costs.into_iter().zip(chances).map(mean).collect());
+            Arc::new(costs.into_iter().zip(chances).map(mean).collect::<Vec<f32>>())
         });
-        tables
+        let tables = tables.into_iter().zip(&stretches);
+        tables.flat_map(|(table, moves)| repeat_n(table, moves.len())).collect()
     }
 
     /// The beliefs of this many searchers at the hits with which they leave the path.

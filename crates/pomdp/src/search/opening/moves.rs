@@ -6,8 +6,9 @@ use plumetrace_base::geometry::{Cell, Move};
 use plumetrace_search::{model::Belief, policies::BeliefPolicy};
 use rustc_hash::FxHashMap;
 
-/// Wide enough for another processor's rounding, and far less than one move changes.
-const TOLERANCE: f32 = 5e-6;
+/// Times the root of the arena's cells, this is wide enough for another processor's rounding.
+const TOLERANCE: f32 = 1e-7;
+const LEAST_TOLERANCE: f32 = 5e-6;
 
 /// Each move is known by the belief that it follows, so a policy needs no memory of its path.
 #[derive(Default)]
@@ -46,12 +47,25 @@ impl Opening {
         &self.moves
     }
 
-    /// Its move at this belief, if it has one. Of two, the later leaves out a loop.
+    /// Its move at the belief that is nearest to this one, if that is within rounding. Of equals,
+    /// the later leaves out a loop.
     pub fn step(&self, belief: &Belief) -> Option<Move> {
         let (from_here, marks) = (self.by_cell.get(&belief.position())?, marks(belief));
-        let agree = |(own, seen): (&f32, f32)| (own - seen).abs() <= TOLERANCE * seen.max(1.0);
-        let known = from_here.iter().rfind(|one| one.marks.iter().zip(marks).all(agree))?;
-        belief.destination(known.step).map(|_| known.step)
+        let error = |one: &OpeningMove| {
+            let errors =
+                [0, 1].map(|mark| (one.marks[mark] - marks[mark]).abs() / marks[mark].max(1.0));
+            (errors[0].max(errors[1]), one.step)
+        };
+        let (error, step) = from_here.iter().rev().map(error).min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let tolerance =
+            LEAST_TOLERANCE.max(TOLERANCE * (belief.model().arena().size() as f32).sqrt());
+        belief.destination(step).filter(|_| error <= tolerance).map(|_| step)
+    }
+
+    /// The moves that it makes from `belief` on if no hit comes.
+    pub(super) fn path_from(&self, mut belief: Belief, most_moves: usize) -> Vec<Move> {
+        let next = || self.step(&belief).inspect(|&step| _ = belief.update(step, 0));
+        std::iter::from_fn(next).take(most_moves.min(self.moves.len())).collect()
     }
 
     /// The policy that follows this as far as it goes, and then `rest`.

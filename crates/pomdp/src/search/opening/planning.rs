@@ -1,141 +1,142 @@
-//! When an opening is planned in the course of a solve, and from which paths.
-
-use std::{sync::Arc, time::Instant};
+//! Plans an opening without vectors, from the paths that the heuristics take.
+//!
+//! A large arena is planned from coarse cells down. Annealing changes a few moves at a time, so only
+//! on coarse cells can it change the shape of a long path.
 
 use plumetrace_base::{geometry::Move, random::stream};
-use plumetrace_search::model::Belief;
-use rand::seq::SliceRandom;
+use plumetrace_search::{
+    model::{Belief, Model},
+    policies::{BeliefPolicy, LoopGuard, Tuned},
+};
 use rayon::prelude::*;
 
 use super::{
-    annealing::{MOVES_PER_HIT_PLAN, anneal},
-    first_blank::FirstBlank,
+    annealing::{Annealer, most_sources},
+    grid::{Grid, Scale},
     moves::{Opening, OpeningMove},
+    sources::{NEGLIGIBLE, Sources},
 };
-use crate::{bounds::Bounds, problem::Problem, search::SearchProblem, solvers::Run};
+use crate::racing::{Effort, HitCost, decision_work};
 
-/// With fewer backups, the vectors cannot value a hit.
-const LEAST_BACKUPS: usize = 2000;
-/// The annealing's passes over a belief, for each backup made. A backup costs up to a thousand.
-const PASSES_PER_BACKUP: f64 = 200.0;
-/// The most of a timed run that one revision takes.
-const TIME_SHARE: f64 = 0.06;
-/// The share of the run after which there is a draft, whose hits the vectors then train on.
-const SHARE_BEFORE_DRAFT: f64 = 0.5;
-const DEPARTURES: f64 = 128.0;
 /// A rarer first observation gets no opening.
 const LEAST_CHANCE: f64 = 0.01;
-/// The paths that are annealed side by side.
-const CANDIDATE_PATHS: usize = 3;
-/// The tables of hit costs that the first moves have beyond their share.
-const EARLY_TABLES: usize = 48;
+/// Cells are made coarser while there are more than this.
+const COARSEST_CELLS: usize = 400;
+const GUIDES: [Tuned; 3] = [Tuned::SpaceAware, Tuned::Blend(0.1), Tuned::Blend(0.0)];
+const MOST_SWEEPS: usize = 150;
+const FEWEST_SOURCES: usize = 8192;
+/// Each source costs this much work for each move of a path, over the sweeps that it needs.
+const WORK_PER_SOURCE_AND_MOVE: f64 = 40.0;
+/// Annealing leaves the time to store the path, at a decision's work for each move.
+const SECONDS_PER_WORK: f64 = 1.5e-9;
 
-pub struct OpeningPlanner<'r> {
-    run: &'r Run<'r>,
-    discount: f64,
-    pub opening: Arc<Opening>,
-    is_drafted: bool,
+/// What every path of an opening is planned under.
+#[derive(Clone, Copy)]
+pub struct Terms<'a> {
+    pub model: &'a Model,
+    pub discount: f64,
+    pub seed: u64,
+    pub stop: &'a (dyn Fn() -> bool + Sync),
 }
 
-impl<'r> OpeningPlanner<'r> {
-    /// It goes on from `opening`, which may be empty.
-    pub fn new(run: &'r Run, discount: f64, opening: Arc<Opening>) -> Self {
-        Self { run, discount, opening, is_drafted: false }
+impl Terms<'_> {
+    /// Hits alone end most paths within this many moves.
+    fn longest_path(&self) -> usize {
+        (2.0 / (1.0 - self.discount)) as usize
     }
+}
 
-    /// Readies `bounds` for the iteration after this many.
-    pub fn prepare(&mut self, bounds: &mut Bounds<SearchProblem>, iterations: usize) {
-        let is_due = self.run.share_done_evenly(iterations) >= SHARE_BEFORE_DRAFT;
-        if is_due && !self.is_drafted && bounds.backups >= LEAST_BACKUPS {
-            self.is_drafted = true;
-            self.revise(bounds);
-        }
-        if self.opening.moves().is_empty() {
-            return;
-        }
-        let mut random = stream(self.run.params.seed, "departures", iterations as u64);
-        let mut departures = Vec::new();
-        for (blank, chance) in self.first_blanks(bounds) {
-            if let Some(path) = self.path_in(&blank) {
-                departures.extend(blank.departures(
-                    &path,
-                    (chance * DEPARTURES) as usize,
-                    &mut random,
-                ));
+/// The belief after each first observation that gets a path, with its chance.
+pub(super) fn first_beliefs(model: &Model) -> impl Iterator<Item = (Belief<'_>, f64)> {
+    let levels = model.first_levels.iter().enumerate();
+    let likely = levels.filter(|(_, chance)| **chance >= LEAST_CHANCE);
+    likely.map(move |(level, &chance)| (Belief::first(model, level), chance))
+}
+
+/// It takes at most `bytes`, and goes on from `earlier` where that is better.
+pub fn plan_opening(
+    terms: Terms,
+    cost: HitCost,
+    earlier: &Opening,
+    (effort, bytes): (Effort, usize),
+) -> Opening {
+    let (model, mut moves, mut chance_left) = (terms.model, Vec::new(), 1.0);
+    for (mut belief, chance) in first_beliefs(model) {
+        let effort = Effort::new(
+            chance * effort.work,
+            (chance / chance_left).min(1.0) * effort.seconds_left(),
+        );
+        chance_left -= chance;
+        let storing = SECONDS_PER_WORK * decision_work(model) * model.max_time as f64;
+        let annealing =
+            Effort { seconds: (effort.seconds - storing).max(effort.seconds / 2.0), ..effort };
+        let earlier = earlier.path_from(belief.clone(), model.max_time);
+        for step in plan_path(terms, &belief, cost, earlier, (annealing, bytes)) {
+            if (terms.stop)() || effort.share_of_time() > 1.1 {
+                break;
             }
+            moves.push(OpeningMove::new(&belief, step));
+            belief.update(step, 0);
         }
-        departures.shuffle(&mut random);
-        bounds.waypoints = departures;
     }
+    Opening::new(moves)
+}
 
-    /// Replaces each path by the best that comes of it and of the policy's own.
-    pub fn revise(&mut self, bounds: &Bounds<SearchProblem>) {
-        if bounds.backups < LEAST_BACKUPS {
-            return;
+fn plan_path(
+    terms: Terms,
+    first: &Belief,
+    cost: HitCost,
+    earlier: Vec<Move>,
+    (mut effort, bytes): (Effort, usize),
+) -> Vec<Move> {
+    let Terms { model, discount, seed, stop } = terms;
+    let affordable = |effort: Effort, moves: usize| {
+        let by_work = effort.work_left() / WORK_PER_SOURCE_AND_MOVE / moves.max(1) as f64;
+        (by_work as usize).max(FEWEST_SOURCES).min(most_sources(bytes, moves))
+    };
+    let mut scales = vec![Scale::new(first, Grid::new(first, discount, model.max_time), cost)];
+    let mut paths = vec![Vec::new()];
+    if first.mass().cells().len() <= affordable(effort, model.max_time.min(terms.longest_path())) {
+        let is_late = || stop() || effort.share_of_time() > 0.3;
+        paths = GUIDES
+            .par_iter()
+            .map(|guide| guarded_path(terms, first, |belief| guide.moves(&[belief])[0], &is_late))
+            .collect();
+    } else {
+        while let Some(last) = scales.last().filter(|last| last.grid.prior.len() > COARSEST_CELLS) {
+            scales.push(last.coarser());
         }
-        let mut moves = Vec::new();
-        for (blank, chance) in self.first_blanks(bounds) {
-            let passes = chance * PASSES_PER_BACKUP * bounds.backups as f64;
-            let path =
-                self.best_path(&blank, passes, chance * TIME_SHARE * self.run.params.seconds);
-            moves.extend(
-                blank.stages(&path).map(|stage| OpeningMove::new(&stage.belief, stage.step)),
-            );
-        }
-        self.opening = Arc::new(Opening::new(moves));
     }
+    let mut random = stream(seed, "opening", first.last_hits() as u64);
+    while let Some(Scale { grid, hit_costs, .. }) = scales.pop() {
+        let is_finest = scales.is_empty();
+        let share = effort.part(if is_finest { 1.0 } else { 0.6 });
+        let sources = &Sources::new(&grid, affordable(share, paths[0].len()), &mut random);
+        paths.extend((is_finest && !earlier.is_empty()).then(|| earlier.clone()));
+        let hit_costs = &|path: &[Move]| vec![hit_costs.clone(); path.len()];
+        let annealer = Annealer { sources, hit_costs, most_sweeps: MOST_SWEEPS, stop };
+        let (path, work) = annealer.anneal(paths, share, &mut random);
+        effort.work = (effort.work - work).max(0.0);
+        paths = vec![
+            path.into_iter().flat_map(|step| vec![step; if is_finest { 1 } else { 2 }]).collect(),
+        ];
+    }
+    paths.swap_remove(0)
+}
 
-    /// The blank after each first observation, with its chance.
-    fn first_blanks<'a, 'm>(
-        &self,
-        bounds: &'a Bounds<SearchProblem<'m>>,
-    ) -> Vec<(FirstBlank<'a, 'm>, f64)> {
-        let (problem, lower, sizes) = (bounds.problem, &bounds.lower, bounds.budget.sizes);
-        let room =
-            (bounds.free_bytes() / CANDIDATE_PATHS).saturating_sub(EARLY_TABLES * sizes.vector);
-        let affordable = room / (sizes.belief + sizes.vector / MOVES_PER_HIT_PLAN);
-        let most_moves = affordable.min(bounds.backups).max(self.opening.moves().len());
-        let blank = |(level, &chance): (usize, &f64)| {
-            let first = Belief::first(problem.model, level);
-            (FirstBlank { problem, lower, first, discount: self.discount, most_moves }, chance)
-        };
-        let levels = problem.model.first_levels.iter().enumerate();
-        levels.filter(|(_, chance)| **chance >= LEAST_CHANCE).map(blank).collect()
-    }
-
-    fn path_in(&self, blank: &FirstBlank) -> Option<Vec<Move>> {
-        blank.path_of(|belief| self.opening.step(belief))
-    }
-
-    /// It is empty if no policy finishes the blank in the moves that there is room for.
-    fn best_path(&self, blank: &FirstBlank, passes: f64, seconds: f64) -> Vec<Move> {
-        let (began, problem, seed) = (Instant::now(), blank.problem, self.run.params.seed);
-        let interrupted = || self.run.stop.should_stop();
-        let mut paths = Vec::from_iter(self.path_in(blank));
-        if paths.is_empty() {
-            let guided = |guide| {
-                blank.guarded_path(|belief| problem.guided_move(guide, belief), &interrupted)
-            };
-            paths.extend((0..problem.guides()).filter_map(guided));
-        }
-        if !paths.is_empty() {
-            paths.extend(blank.guarded_path(|belief| blank.move_of_vectors(belief), &interrupted));
-        }
-        // Paths that wait for a thread need their share of the time too.
-        let turns = paths.len().div_ceil(rayon::current_num_threads());
-        let seconds = (seconds - began.elapsed().as_secs_f64()) / turns as f64;
-        let improve = |(number, path): (usize, Vec<Move>)| {
-            let began = Instant::now();
-            let progress = |made: usize| match seconds > 0.0 && !interrupted() {
-                true => (made as f64 / passes).max(began.elapsed().as_secs_f64() / seconds),
-                false => 1.0,
-            };
-            let mut random = stream(seed, "opening", number as u64);
-            [anneal(blank, path.clone(), &mut random, progress), path]
-                .map(|path| (blank.cost(&path), path))
-        };
-        let with_costs: Vec<_> = paths.into_par_iter().enumerate().flat_map_iter(improve).collect();
-        let best = with_costs.into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
-        best.map(|(_, path)| path).unwrap_or_default()
-    }
+/// The moves of a policy with the loop guard while no hit comes, as far as they matter.
+pub(super) fn guarded_path<'m>(
+    terms: Terms,
+    first: &Belief<'m>,
+    policy: impl Fn(&Belief<'m>) -> Move,
+    stop: &dyn Fn() -> bool,
+) -> Vec<Move> {
+    let (mut belief, mut guard, mut weight) = (first.clone(), LoopGuard::default(), 1.0);
+    let next = || {
+        let step = (weight > NEGLIGIBLE && !stop())
+            .then(|| guard.escape(&belief).unwrap_or_else(|| policy(&belief)))?;
+        weight *= terms.discount as f32 * belief.update(step, 0);
+        Some(step)
+    };
+    std::iter::from_fn(next).take(terms.model.max_time).collect()
 }
