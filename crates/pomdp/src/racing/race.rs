@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::{
     effort::{Effort, decision_work},
     sample::{HitCost, Mean, Sample},
-    simulator::Simulator,
+    simulator::{MOST_AT_ONCE, Simulator},
 };
 
 const FEWEST_EPISODES: usize = 8;
@@ -16,6 +16,7 @@ const GROWTH: usize = 4;
 const MOST_EPISODES: usize = 100_000;
 /// Episodes that end at their next hit, for each whole one.
 const BLANKS_PER_EPISODE: usize = 12;
+const CELLS_PER_BLANK: f64 = 4.0;
 const MOST_BLANKS: usize = 200_000;
 /// The work of starting an episode, and of a step whose decision is shared.
 const START_WORK: f64 = 500.0;
@@ -78,8 +79,10 @@ impl<'a> Race<'a> {
 
     /// Begins with a round that takes a safe part of the effort.
     pub fn sized_for(self, effort: Effort, mean_time: f64) -> Self {
-        let first_episodes =
-            (self.affordable(effort, mean_time) as usize / 4).clamp(FEWEST_EPISODES, 1000);
+        // The first blank may last until the time limit, in each part of a round.
+        let blanks = 3.0 * self.simulator.model.max_time as f64 / mean_time;
+        let first_episodes = ((self.affordable(effort, mean_time) - blanks) as usize / 5)
+            .clamp(FEWEST_EPISODES, 1000);
         Self { first_episodes, ..self }
     }
 
@@ -165,7 +168,12 @@ impl<'a> Race<'a> {
     /// Returns its work. A round that is cut short changes nothing.
     fn round(&mut self, episodes: usize, monitor: &Monitor) -> Result<f64> {
         let (done, model) = (self.episodes(), self.simulator.model);
-        let blanks = |episodes: usize| (BLANKS_PER_EPISODE * episodes).min(MOST_BLANKS);
+        // In a large arena the path costs far more than any number of blanks along it.
+        let least = ((decision_work(model) / CELLS_PER_BLANK) as usize).min(MOST_AT_ONCE);
+        let blanks = |episodes: usize| match episodes {
+            0 => 0,
+            _ => (BLANKS_PER_EPISODE * episodes).max(least).min(MOST_BLANKS),
+        };
         let numbers = [done..done + episodes, blanks(done)..blanks(done + episodes)];
         let parts = self.running.iter().flat_map(|&place| [(place, 0), (place, 1)]);
         let run = |&(place, part): &(usize, usize)| {

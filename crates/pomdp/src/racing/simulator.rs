@@ -13,10 +13,12 @@ use plumetrace_search::{
 use super::sample::Episode;
 
 /// More episodes at once would only take more memory.
-const MOST_AT_ONCE: usize = 16_384;
+pub(super) const MOST_AT_ONCE: usize = 16_384;
 
-/// Each thread computes the first blank again, which fewer whole episodes, or blanks, do not repay.
-const EPISODES_TO_SPLIT: [usize; 2] = [200, 8000];
+/// Each thread computes the first blank again, which fewer episodes do not repay. Those that end
+/// with it must be this many for each cell.
+const EPISODES_TO_SPLIT: usize = 200;
+const BLANKS_TO_SPLIT: usize = 2;
 
 pub(crate) struct Simulator<'a> {
     pub model: &'a Model,
@@ -44,7 +46,8 @@ impl<'a> Simulator<'a> {
         let searcher = [Agent { rule: rule.clone(), guarded: true }];
         let mut runner = Runner::new(environment, &searcher)?;
         runner.ends_at_hit = ends_at_hit;
-        if !is_alone && numbers.len() < EPISODES_TO_SPLIT[usize::from(ends_at_hit)] {
+        let least = if ends_at_hit { BLANKS_TO_SPLIT * model.arena().size() } else { 0 };
+        if !is_alone && numbers.len() < least.max(EPISODES_TO_SPLIT) {
             runner.threads = 1;
         }
         let mut episodes = Vec::with_capacity(numbers.len());

@@ -9,9 +9,10 @@ use crate::{
 
 /// An episode that the vectors train on, with its waypoints, costs as much as this many of infotaxis.
 const EPISODES_PER_TRAINING_EPISODE: f64 = 100.0;
-/// However few the iterations, the other steps share as much work as this many episodes.
+/// However few the iterations, the other steps share as much work as this many episodes,
+/// within these limits.
 const LEAST_EPISODES: f64 = 5000.0;
-const MOST_OF_LEAST_WORK: f64 = 2e10;
+const LEAST_WORK: [f64; 2] = [3e8, 2e10];
 const DECISIONS_PER_BACKUP: f64 = 25.0;
 
 pub(super) struct Schedule<'r> {
@@ -24,7 +25,7 @@ pub(super) struct Schedule<'r> {
 impl<'r> Schedule<'r> {
     pub fn new(run: &'r Run, model: &Model, mean_time: f64) -> Self {
         let episode = mean_time * decision_work(model);
-        let least = (LEAST_EPISODES * episode).min(MOST_OF_LEAST_WORK);
+        let least = (LEAST_EPISODES * episode).clamp(LEAST_WORK[0], LEAST_WORK[1]);
         let of_iterations = |iterations: usize| {
             let training = (0..iterations.min(100_000)).map(guided_episodes).sum::<usize>() as f64;
             least + EPISODES_PER_TRAINING_EPISODE * training * episode
