@@ -87,7 +87,8 @@ class Policy(Result[_engine.Policy]):
     ) -> Any:
         """The discounted reward that it expects from there, with the arguments of `move`.
 
-        A network gives the moves that it expects to need.
+        That is the value of its vectors, or NaN if it has none. A network gives the moves that it
+        expects to need.
         """
         return self._answer(belief, position, observations, moves)[1]
 

@@ -15,7 +15,7 @@ from ._result import Figure, Result, described, frozen, lists_settings
 class Tables(Result[_engine.Tables]):
     """The chance of a hit in each cell, with its conditionals, intervals and fit.
 
-    Each dataset of their file is an attribute, such as `hit` [x, y], `hit_given` [observation,
+    Each estimate and count is an attribute, such as `hit` [x, y], `hit_given` [observation,
     move, x, y], `alpha` [move, x, y] and `level` [level, x, y]. Their table has a row for each cell.
     """
 

@@ -79,7 +79,7 @@ def test_a_study_refuses_another_cell_size_before_any_job(tool: Tool, kind: str)
 
 def test_each_forgotten_flag_is_taken_from_the_tables(tool: Tool, camera: None) -> None:
     flags = [PLACE, "--wind-axis -y", "--bin 3", "--background p5"]
-    for movie in ["a.tif", "b.tif"]:
+    for movie in ["a.tif --frames 0:", "b.tif"]:
         right = trials(tool, f"t.h5 --movie {movie} {PREPARED}")
         for given in ["", *(PREPARED.replace(flag, "") for flag in flags)]:
             assert trials(tool, f"t.h5 --movie {movie} {given}") == right, given
@@ -114,7 +114,8 @@ def test_tables_that_record_their_layout_only_in_their_settings(tool: Tool, came
         del counted["layout"], file.attrs["bin"], file.attrs["frame_pixels"]
         file.attrs["counted"] = json.dumps([counted])
     assert trials(tool, f"t.h5 --movie b.tif {PLACE}") == right
-    assert trials(tool, "t.h5 --movie a.tif") == trials(tool, f"t.h5 --movie a.tif {PREPARED}")
+    own = "t.h5 --movie a.tif --frames 0:"
+    assert trials(tool, own) == trials(tool, f"{own} {PREPARED}")
 
 
 def test_a_background_image_must_still_be_the_one_that_was_used(tool: Tool, camera: None) -> None:
@@ -183,7 +184,7 @@ def test_a_study_runs_an_aware_visitor_at_the_lag_of_its_tables(tool: Tool) -> N
     """)
     for flags, is_lagged in [("", True), ("--set search.flow_time=1", False)]:
         jobs = tool.json(f"run study.toml --dry-run {flags}")["jobs"]
-        (visit,) = (job["label"] for job in jobs if "trained on" in job["label"])
+        (visit,) = {job["label"] for job in jobs if "trained on" in job["label"]}
         assert ("c 8" in visit) == is_lagged
 
 

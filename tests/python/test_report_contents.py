@@ -32,11 +32,11 @@ def times(search: Any) -> Any:
     return pyarrow.parquet.read_table(f"out/{search['trials']}")["time"].to_numpy()
 
 
-def write_plume(name: str, width: float, shape: tuple[int, ...] = (14, 9)) -> Any:
+def write_plume(name: str, width: float, shape: tuple[int, ...] = (14, 9), count: int = 300) -> Any:
     """Puffs round a source at x = 2, in the middle of the other axes, as `[time, …]`."""
     x, *across = np.indices(shape) - np.reshape(source_of(shape), (-1,) + (1,) * len(shape))
     mean = (x >= 0) * np.exp(-sum(a**2 for a in across) / (width * (1 + abs(x))) - x / 9)
-    frames = np.random.default_rng(1).exponential(mean, (300, *shape)).astype("f4")
+    frames = np.random.default_rng(1).exponential(mean, (count, *shape)).astype("f4")
     np.save(name, frames)
     return frames
 
@@ -65,7 +65,7 @@ def test_the_drawn_episode_follows_the_stated_rule(tool: Tool) -> None:
 def test_the_matrix_pairs_each_visitor_with_the_native_searcher(tool: Tool) -> None:
     study = ""
     for name, width in [("narrow", 0.2), ("wide", 3.0), ("aside", 1.0)]:
-        write_plume(f"{name}.npy", width)
+        write_plume(f"{name}.npy", width, count=1500)
         study += movie_table(f"{name}.npy") + f'wind = "{name}"\n'
     study += """[likelihood]\nthreshold = 0.5
         [search]\npolicy = "infotaxis"\nepisodes = 300\nmax_time = 80
@@ -152,7 +152,9 @@ def test_a_gif_finds_the_movie_that_was_searched(tool: Tool) -> None:
     write_plume("lab.npy", 1.0)
     layout = "--axes txy --source-cell 2,4"
     tool.json(f"likelihood lab.npy {layout} --threshold 0.5 -o t.h5")
-    tool.json(f"search t.h5 --policy greedy --movie lab.npy {layout} --max-time 5 --traces 1")
+    tool.json(
+        f"search t.h5 --policy greedy --movie lab.npy {layout} --frames 0: --max-time 5 --traces 1"
+    )
     tool.json("animate traces.h5 --width 300 -o both.gif")
     Path("lab.npy").rename("moved.npy")
     assert "give --movie" in tool.run("animate traces.h5 --width 300 -o belief.gif").stderr

@@ -148,7 +148,8 @@ def test_the_slider_and_the_button_move_the_replay(seen: Any) -> None:
 
 
 def test_the_page_opens_with_its_result(seen: Any) -> None:
-    assert seen["opening"].startswith("The best policy") and "95% interval" in seen["opening"]
+    verdicts = "The best policy.*95% interval|The policy.*No winner is named"
+    assert re.match(verdicts, seen["opening"]) and "moves on average" in seen["opening"]
 
 
 def test_the_list_of_figures_is_whole_and_stays_in_reach(seen: Any) -> None:

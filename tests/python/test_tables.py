@@ -33,7 +33,9 @@ def test_missing_values_add_no_sample(tool: Tool) -> None:
             pairs = (hits[:-1, :-1] & known[1:, 1:]).sum(0)
             np.testing.assert_array_equal(file["hit_given_samples"][1, 1, 1:], pairs)
             assert np.isnan(file["hit"][4, 3])
-        tool.json(f"search tables.h5 --aware {SEARCH} --movie {name} --axes txy --source-cell 1,2")
+        tool.json(
+            f"search tables.h5 --aware {SEARCH} --movie {name} --frames 0: --axes txy --source-cell 1,2"
+        )
 
 
 def test_levels_and_history(tool: Tool) -> None:
@@ -74,7 +76,9 @@ def test_the_symmetries_about_the_wind(tool: Tool) -> None:
         assert file["hit_given"].shape == (2, 6, 4, 3, 3)
     tool.json("export tables.h5 -o tables.csv")
     assert pyarrow.csv.read_csv("tables.csv")["offset_z"].to_pylist()[:3] == [-1, 0, 1]
-    tool.json(f"search tables.h5 {SEARCH} --movie c.npy --axes txyz --source-cell 0,1,1")
+    tool.json(
+        f"search tables.h5 {SEARCH} --movie c.npy --frames 0: --axes txyz --source-cell 0,1,1"
+    )
     tool.fails(f"likelihood c.npy {flags.replace('0,1,1', '0,1')} -o t.h5", "3 axes", code=2)
 
 

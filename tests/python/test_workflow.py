@@ -106,6 +106,6 @@ def test_snakemake_reruns_exactly_what_a_dry_run_lists(tmp_path: Path) -> None:
 
     assert kinds_rerun() == []
     assert "solve" not in kinds_rerun("search.episodes=50")
-    (solve,) = (tmp_path / "out" / "jobs").glob("solve-*/")
-    shutil.rmtree(solve)
+    for solve in (tmp_path / "out" / "jobs").glob("solve-*/"):
+        shutil.rmtree(solve)
     assert kinds_rerun() == ["report", "search", "solve", "trace"]

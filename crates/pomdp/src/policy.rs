@@ -142,6 +142,7 @@ impl Policy {
     }
 
     /// The number of its vectors.
+    #[expect(clippy::len_without_is_empty, reason = "it counts, and is no collection")]
     pub fn len(&self) -> usize {
         self.rounded.as_ref().map_or(self.vectors.len(), |rounded| rounded.vectors.len())
     }

@@ -1,6 +1,9 @@
 //! `tuned`, and the policy that `solve` chooses by simulation.
 
-use std::fs;
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+};
 
 use serde_json::Value;
 
@@ -73,10 +76,9 @@ fn a_policy_that_follows_a_heuristic_keeps_its_vectors_for_resuming_and_export()
     let resumed = sandbox.json(&format!("solve {RARE} --iterations 0 --resume p.h5 -o q.h5"));
     assert_eq!(resumed["lower_bound"], first["lower_bound"]);
     sandbox.json("export p.h5 -o p.policy");
-    assert!(
-        sandbox.read("p.policy").matches("<Vector").count()
-            >= number(&first["alpha_vectors"]) as usize
-    );
+    let head = BufReader::new(fs::File::open(sandbox.path("p.policy")).unwrap()).lines().nth(2);
+    let images = 8.0 * number(&first["alpha_vectors"]);
+    assert!(head.unwrap().unwrap().contains(&format!("numVectors=\"{images}\"")));
 }
 
 #[test]
@@ -85,7 +87,7 @@ fn without_room_for_vectors_it_plans_an_opening_alone() {
     let line = format!("solve {model} --iterations 0 --memory 45");
     let solved = sandbox.json(&format!("{line} -o p.h5"));
     assert!(solved["lower_bound"].is_null() && solved["alpha_vectors"] == 0, "{solved}");
-    assert!(solved["chosen"].as_str().unwrap().starts_with("opening"), "{solved}");
+    assert!(number(&solved["opening_moves"]) > 100.0, "{solved}");
     assert!(
         number(
             &sandbox.json(&format!("search {model} --policy p.h5 --episodes 50"))["failure_rate"]

@@ -20,8 +20,10 @@ fn an_opening_is_stored_and_resumed_and_is_the_same_on_any_number_of_threads() {
     let planned = moves(&format!("{SOLVE} --threads 1 -o one.h5"));
     assert!(planned > 100.0);
     assert_eq!(moves(&format!("{SOLVE} --threads 3 -o three.h5")), planned);
-    assert_eq!(moves("--iterations 0 --discount auto --resume one.h5 -o again.h5"), planned);
-    assert_eq!([time("opening:three.h5"), time("opening:again.h5")], [time("opening:one.h5"); 2]);
+    assert_eq!(time("opening:three.h5"), time("opening:one.h5"));
+    // A resumed solve goes on annealing it.
+    let again = moves("--iterations 0 --discount auto --resume one.h5 -o again.h5");
+    assert!((again / planned - 1.0).abs() < 0.1, "{again} {planned}");
     assert_eq!(time("three.h5"), time("one.h5"));
     assert_ne!(time("opening:one.h5"), time("space-aware"));
 

@@ -109,10 +109,10 @@ def test_wrong_questions_to_a_policy(policy, tables, movie):
 
 def test_a_warning_names_the_callers_line_and_may_be_an_error(tables, movie):
     with pytest.warns(pt.DataWarning) as caught:
-        pt.search(tables, "greedy", movie=movie, episodes=5)
+        pt.search(tables, "greedy", movie=movie, frames=slice(0, 500), episodes=5)
     assert caught[0].filename == __file__ and "--" not in str(caught[0].message)
     with warnings.catch_warnings(action="error"), pytest.raises(pt.DataWarning):
-        pt.search(tables, "greedy", movie=movie, episodes=5)
+        pt.search(tables, "greedy", movie=movie, frames=slice(0, 500), episodes=5)
 
 
 class Endless:

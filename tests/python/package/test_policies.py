@@ -71,7 +71,7 @@ def test_a_batch_holds_bayes_posterior_and_nothing_of_the_source(tables):
 
 def test_a_python_policy_is_paired_with_ours_in_a_report(tables, policy):
     searches = {
-        name: pt.search(tables, rule, episodes=300, seed=1, max_time=200)
+        name: pt.search(tables, rule, episodes=300, seed=1, max_time=200, guard=True)
         for name, rule in [("solved", policy), ("mine", beeline)]
     }
     report = pt.report(searches, "report", title="Two searchers")

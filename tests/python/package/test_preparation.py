@@ -12,8 +12,9 @@ PLACE = {"axes": "tyx", "source_pixel": (82, 22)}
 TURNED = {**PLACE, "wind_axis": "-y", "bin": 3}
 
 
-def times(tables, movie):
-    return pt.search(tables, "infotaxis", movie=movie, episodes=60, max_time=200).time.tolist()
+def times(tables, movie, **settings):
+    race = {"movie": movie, "episodes": 60, "max_time": 200, **settings}
+    return pt.search(tables, "infotaxis", **race).time.tolist()
 
 
 @pytest.mark.parametrize("background", [100, "p5"])
@@ -43,7 +44,10 @@ def test_pooled_movies_with_their_own_backgrounds_offer_none_to_a_third():
         for part, c in zip(np.split(CAMERA, 3), (99, 101), strict=False)
     ]
     tables = pt.likelihood(days, threshold=6)
-    assert times(tables, pt.Movie(CAMERA[160:320], **PLACE)) == times(tables, days[1])
+    with pytest.warns(pt.DataWarning):
+        again = [pt.Movie(CAMERA[160:320], **PLACE), days[1]]
+        first, second = (times(tables, movie, frames=slice(0, 160)) for movie in again)
+    assert first == second
     with pytest.raises(pt.DataError, match="differ in background"):
         times(tables, pt.Movie(CAMERA[320:], **PLACE))
 

@@ -45,7 +45,9 @@ def test_tables(tool, puffs, tables):
     assert np.array_equal(tables.hit, (puffs[:1000] >= 0.5).mean(axis=0))
     tables.save("ours.h5")
     loaded, stored = pt.load("theirs.h5"), datasets("ours.h5")
-    for name, array in datasets("theirs.h5").items():
+    theirs = datasets("theirs.h5")
+    np.testing.assert_array_equal(stored["level_count_by_part"], theirs.pop("level_count_by_part"))
+    for name, array in theirs.items():
         for ours in (getattr(tables, name), getattr(loaded, name), stored[name]):
             np.testing.assert_array_equal(ours, array)
     assert len(tables.to_polars()) == len(tables.to_pandas()) == 16 * 9

@@ -50,6 +50,7 @@ impl Features {
         &self.levels
     }
 
+    #[expect(clippy::len_without_is_empty, reason = "it counts, and is no collection")]
     pub fn len(&self) -> usize {
         self.levels.iter().map(|level| level.size()).sum::<usize>()
             + SCALARS

@@ -14,5 +14,5 @@ pub(crate) use race::{Candidate, EPISODES_TO_DROP, Race};
 pub use sample::HitCost;
 pub(crate) use sample::Mean;
 pub(crate) use simulator::Simulator;
+pub(crate) use tuning::{Pilot, automatic_discount, pilot};
 pub use tuning::{Tuning, tune, tuning_key, tuning_work};
-pub(crate) use tuning::{automatic_discount, pilot_time};

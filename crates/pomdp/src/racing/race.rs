@@ -43,7 +43,7 @@ pub(crate) struct Race<'a> {
     samples: Vec<Sample>,
     /// Those that are still in it, in their first order.
     running: Vec<usize>,
-    pub hit_cost: HitCost,
+    hit_cost: HitCost,
     /// Of the first round. Each round pays again for the path of the first blank.
     first_episodes: usize,
     /// Whether the clock, and not the work, cut a round down.

@@ -6,14 +6,13 @@
 
 use ndarray::Array1;
 use plumetrace_search::episodes::Outcome;
-use serde::{Deserialize, Serialize};
 
 /// The fit starts from this slope, as if from hits at this total distance.
 const PRIOR_SLOPE: f64 = 3.0;
 const PRIOR_DISTANCE: f64 = 50.0;
 
 /// The moves that a search still needs after a hit, for each cell of the source's distance.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct HitCost(pub f64);
 
 impl Default for HitCost {

@@ -61,6 +61,7 @@ impl<'a> Simulator<'a> {
     }
 
     /// The plain mean of T, with a failure counted as T_max.
+    #[cfg(test)]
     pub fn mean_time(&self, rule: &Rule, episodes: usize, monitor: &Monitor) -> Result<f64> {
         let whole = self.run(rule, ("selection", 0..episodes), (false, true), monitor)?;
         Ok(whole.iter().map(|one| f64::from(one.blank + one.after)).sum::<f64>() / episodes as f64)

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use ndarray::Array1;
 use plumetrace_base::{monitor::Monitor, simd::instruction_set};
 use plumetrace_search::{
     model::Model,
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     effort::{Effort, decision_work},
     race::{Candidate, Race},
-    sample::HitCost,
+    sample::{HitCost, Sample},
     simulator::Simulator,
 };
 use crate::search::fingerprint;
@@ -33,7 +34,6 @@ const PILOT_WORK: usize = 4_000_000;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tuning {
     pub heuristic: Tuned,
-    pub hit_cost: HitCost,
     /// Whether it had all of [`tuning_work`], so that more effort would change nothing.
     pub is_complete: bool,
 }
@@ -96,22 +96,34 @@ pub fn tune(model: &Model, effort: Effort, monitor: &Monitor) -> Result<Tuning> 
     let mut race = Race::new(&simulator, candidates, HitCost::default());
     let winner = race.winner(effort.at_most(tuning_work(model)), PRECISION, monitor)?;
     let is_complete = effort.work >= tuning_work(model) && !race.was_hurried;
-    // Rounded, it reads back from text as it was.
-    let hit_cost = HitCost((64.0 * race.hit_cost.0).round() / 64.0);
-    Ok(Tuning { heuristic: heuristics[winner], hit_cost, is_complete })
+    Ok(Tuning { heuristic: heuristics[winner], is_complete })
 }
 
-/// The mean time of infotaxis, roughly. Without the time for that, it is a crossing of the arena.
-pub(crate) fn pilot_time(model: &Model, effort: Effort, monitor: &Monitor) -> Result<f64> {
-    if is_too_large(model) {
-        return Ok(crossing_time(model));
-    }
-    let episodes = (PILOT_WORK / model.arena().size()).clamp(8, 256);
+/// What a few episodes of infotaxis tell of a model.
+#[derive(Clone, Copy)]
+pub(crate) struct Pilot {
+    pub mean_time: f64,
+    pub hit_cost: HitCost,
+}
+
+/// Without the time for any episodes, a search is taken to be one crossing of the arena.
+pub(crate) fn pilot(model: &Model, effort: Effort, monitor: &Monitor) -> Result<Pilot> {
     let (simulator, rule) =
         (Simulator::new(model, 0)?, Rule::Heuristic(Arc::new(Heuristic::Infotaxis)));
-    let time = monitor
-        .optional(effort.deadline(), |monitor| simulator.mean_time(&rule, episodes, monitor))?;
-    Ok(time.unwrap_or(crossing_time(model)).max(1.0))
+    let most =
+        if is_too_large(model) { 0 } else { (PILOT_WORK / model.arena().size()).clamp(8, 256) };
+    let mut sample = Sample::default();
+    while sample.whole.len() < most {
+        let numbers = sample.whole.len()..most.min(16.max(4 * sample.whole.len()));
+        let run = |monitor: &Monitor| {
+            simulator.run(&rule, ("selection", numbers), (false, true), monitor)
+        };
+        let Some(episodes) = monitor.optional(effort.deadline(), run)? else { break };
+        sample.whole.extend(episodes);
+    }
+    let times = Array1::from_iter(sample.whole.iter().map(|one| f64::from(one.blank + one.after)));
+    let mean_time = times.mean().unwrap_or(crossing_time(model)).max(1.0);
+    Ok(Pilot { mean_time, hit_cost: HitCost::fitted([&sample].into_iter()) })
 }
 
 /// A discount whose horizon is a few arrival times, so that its best policy is about the quickest.

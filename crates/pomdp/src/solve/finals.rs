@@ -8,7 +8,7 @@ use plumetrace_search::policies::{BeliefPolicy, Rule, Tuned};
 
 use crate::{
     policy::{Estimate, Policy},
-    racing::{Candidate, EPISODES_TO_DROP, Effort, Mean, Race, Simulator, Tuning},
+    racing::{Candidate, EPISODES_TO_DROP, Effort, Mean, Pilot, Race, Simulator, Tuning},
     search::{Kept, Opening, SearchProblem, SolvedPolicy},
 };
 
@@ -22,13 +22,13 @@ const ESTIMATE_PRECISION: f64 = 0.003;
 #[derive(Clone)]
 pub(super) enum Rest {
     Heuristic(Tuned),
-    Vectors(Kept, Arc<SolvedPolicy>),
+    Vectors(Box<Kept>, Arc<SolvedPolicy>),
 }
 
 impl Rest {
     pub fn of_vectors(kept: Kept, problem: &SearchProblem) -> Self {
         let planner = SolvedPolicy::new(problem, &kept.exact, kept.rounded.as_ref());
-        Self::Vectors(kept, Arc::new(planner))
+        Self::Vectors(Box::new(kept), Arc::new(planner))
     }
 }
 
@@ -52,7 +52,7 @@ impl Finalist {
     pub fn into_policy(self, vectors: Kept, opening: Arc<Opening>) -> Policy {
         let (heuristic, Kept { exact, rounded, .. }) = match self.rest {
             Rest::Heuristic(heuristic) => (Some(heuristic), vectors),
-            Rest::Vectors(kept, _) => (None, kept),
+            Rest::Vectors(kept, _) => (None, *kept),
         };
         let skips_opening = self.opening.is_none() && !opening.moves().is_empty();
         let opening = self.opening.unwrap_or(opening);
@@ -63,21 +63,20 @@ impl Finalist {
 pub(super) struct Finals<'a> {
     pub simulator: Simulator<'a>,
     pub tuning: Tuning,
-    /// Of infotaxis, roughly.
-    pub mean_time: f64,
+    pub pilot: Pilot,
     pub monitor: &'a Monitor,
 }
 
 impl Finals<'_> {
     fn race<'r>(&'r self, candidates: Vec<Candidate<'r>>, effort: Effort) -> Race<'r> {
-        Race::new(&self.simulator, candidates, self.tuning.hit_cost)
-            .sized_for(effort, self.mean_time)
+        Race::new(&self.simulator, candidates, self.pilot.hit_cost)
+            .sized_for(effort, self.pilot.mean_time)
     }
 
     /// The first is the favourite, which wins if a race could tell nothing.
     pub fn winner(&self, mut finalists: Vec<Finalist>, effort: Effort) -> Result<Finalist> {
         let mut race = self.race(finalists.iter().map(Finalist::candidate).collect(), effort);
-        if 2.0 * race.affordable(effort, self.mean_time) < EPISODES_TO_DROP as f64 {
+        if 2.0 * race.affordable(effort, self.pilot.mean_time) < EPISODES_TO_DROP as f64 {
             return Ok(finalists.swap_remove(0));
         }
         Ok(finalists.swap_remove(race.winner(effort, RACE_PRECISION, self.monitor)?))

@@ -13,7 +13,7 @@ use super::{Resumed, Tuner, conclude, finals::Finals};
 use crate::{
     network::{Trained, train},
     policy::{Origin, Policy},
-    racing::{Candidate, Effort, Simulator, decision_work, pilot_time},
+    racing::{Candidate, Effort, Simulator, decision_work, pilot},
     search::SearchFrame,
     solvers::{Finish, Params, Run},
 };
@@ -49,14 +49,14 @@ pub fn train_network(
     });
     let resumed = resumed.transpose()?;
     let share = || Effort::new(f64::INFINITY, TUNING_SHARE * seconds);
-    let (mean_time, tuning) = (pilot_time(model, share(), monitor)?, tune(share())?);
+    let (pilot, tuning) = (pilot(model, share(), monitor)?, tune(share())?);
     let Trained { network, reason, iterations, samples, curve } =
-        train(model, (resumed, mean_time), &run)?;
+        train(model, (resumed, pilot.mean_time), &run)?;
     let network = Arc::new(network);
     let rule = Rule::Solved(Arc::new(Lookahead::new(network.clone(), 1, model)?));
     let work = SIMULATED_SHARE * samples as f64 * NETWORK_COST * decision_work(model);
     let estimate =
-        Finals { simulator: Simulator::new(model, params.seed)?, tuning, mean_time, monitor }
+        Finals { simulator: Simulator::new(model, params.seed)?, tuning, pilot, monitor }
             .estimate(
                 Some(Candidate { rule, cost: NETWORK_COST }),
                 Effort::new(work, seconds - run.elapsed()),

@@ -19,7 +19,7 @@ use crate::{
     bounds::{Bounds, Budget, release_freed_memory, room_without_vectors},
     policy::{Origin, Policy},
     problem::Problem,
-    racing::{Effort, Simulator, Tuning, automatic_discount, decision_work, pilot_time},
+    racing::{Effort, Pilot, Simulator, Tuning, automatic_discount, decision_work, pilot},
     search::{
         Kept, Opening, OpeningReviser, SearchFrame, SearchProblem, Terms, plan_opening,
         revealed_bound,
@@ -110,8 +110,8 @@ fn solve_in_pool(
         earlier = Arc::clone(&policy.opening);
     }
 
-    let mean_time =
-        pilot_time(model, Effort::new(f64::INFINITY, PILOT_SHARE * params.seconds), monitor)?;
+    let pilot @ Pilot { mean_time, hit_cost } =
+        pilot(model, Effort::new(f64::INFINITY, PILOT_SHARE * params.seconds), monitor)?;
     let discount = task.discount.or(task.resumed_discount).unwrap_or(automatic_discount(mean_time));
     (problem.discount, problem.symmetries) = (discount, model.symmetries());
     let can_learn = |budget: &Budget| {
@@ -137,7 +137,7 @@ fn solve_in_pool(
         let effort = schedule.share(OPENING_SHARE, end).at_most(most);
         let opening = room
             .filter(|_| task.has_opening)
-            .map(|bytes| plan_opening(terms, tuning.hit_cost, &earlier, (effort, bytes)));
+            .map(|bytes| plan_opening(terms, hit_cost, &earlier, (effort, bytes)));
         release_freed_memory();
         Ok((tuning, Arc::new(opening.unwrap_or_default())))
     };
@@ -175,7 +175,7 @@ fn solve_in_pool(
 
     let training = if has_vectors { f64::INFINITY } else { finish.backups as f64 / mean_time };
     let by_heuristic =
-        is_auto.then(|| heuristic_finalists(tuning.heuristic, &planned)).unwrap_or_default();
+        if is_auto { heuristic_finalists(tuning.heuristic, &planned) } else { Vec::new() };
     let by_vectors = match !is_auto || is_converged || training >= BACKUPS_TO_ENTER {
         true => vector_finalists(&kept, &problem, &revised, training >= BACKUPS_TO_LEAD),
         false => Vec::new(),
@@ -185,8 +185,7 @@ fn solve_in_pool(
     } else {
         [by_heuristic, by_vectors]
     };
-    let finals =
-        Finals { simulator: Simulator::new(model, params.seed)?, tuning, mean_time, monitor };
+    let finals = Finals { simulator: Simulator::new(model, params.seed)?, tuning, pilot, monitor };
     let winner = finals.winner(finalists.concat(), schedule.share(RACE_SHARE, RACE_END))?;
     let is_tuned = winner.opening.is_none() && matches!(winner.rest, Rest::Heuristic(_));
     let estimate = finals.estimate(

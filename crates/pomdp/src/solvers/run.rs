@@ -83,8 +83,8 @@ pub type HistoryRow = [f64; 4];
 
 /// The history thins out as time passes, and always ends with the latest moment.
 pub fn record(history: &mut Vec<HistoryRow>, history_row: HistoryRow) {
-    if let [.., before, last] = history[..]
-        && last[0] < 1.02 * before[0]
+    if let [first, .., before, last] = history[..]
+        && last[0] - first[0] < 1.02 * (before[0] - first[0])
     {
         history.pop();
     }

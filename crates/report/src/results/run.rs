@@ -1,13 +1,12 @@
 //! One search of a study, and its statistics.
 
-use plumetrace_search::policies::TUNED;
 use std::borrow::Cow;
 
 use plumetrace_io::store::table::DataFrame;
 use plumetrace_plume::likelihood::Tables;
 use plumetrace_search::{
     episodes::{Conditions, Failures, Summary, Trace, Trial, Trials},
-    policies::Heuristic,
+    policies::{Heuristic, TUNED},
 };
 use serde_json::Value;
 

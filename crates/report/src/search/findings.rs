@@ -1,11 +1,10 @@
 //! The sentences that open a report: which policy is best, by how much, and how surely.
 
-use crate::results::baseline_among;
 use plumetrace_search::episodes::{Failures, Trial};
 
 use crate::{
     number::{count, places_for, significant, typeset},
-    results::{Case, Estimate, Run, Study, time},
+    results::{Case, Estimate, Run, Study, baseline_among, time},
     table::Entry,
     theme::distinct,
 };

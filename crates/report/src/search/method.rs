@@ -1,7 +1,6 @@
 //! What was measured and how, and whose work it follows.
 
-use plumetrace_search::policies::OPENING_PREFIX;
-use plumetrace_search::policies::TUNED;
+use plumetrace_search::policies::{OPENING_PREFIX, TUNED};
 
 use crate::{
     number::count,

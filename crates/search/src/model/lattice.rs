@@ -22,6 +22,7 @@ impl Lattice {
     }
 
     #[inline]
+    #[expect(clippy::len_without_is_empty, reason = "it counts, and is no collection")]
     pub fn len(self) -> usize {
         self.shape().size()
     }

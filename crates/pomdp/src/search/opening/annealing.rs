@@ -19,8 +19,9 @@ use super::{
 };
 use crate::racing::Effort;
 
-/// The first temperature, as a share of the path's cost.
-const FIRST_TEMPERATURE: f64 = 0.006;
+/// The first temperature, as a share of the path's cost, and its most in moves.
+const FIRST_TEMPERATURE: f32 = 0.006;
+const MOST_TEMPERATURE: f32 = 0.4;
 /// The share of the effort after which the temperature is zero.
 const COOLING_SHARE: f64 = 0.8;
 /// The share of the effort after which only the best of several paths goes on.
@@ -76,6 +77,7 @@ impl Annealer<'_> {
             balance: 0.5,
         };
         let mut chains: Vec<_> = paths.into_iter().map(chain).collect();
+        let beyond = self.cost_beyond(&mut chains[0].path);
         let (stop, mut work) = (|| (self.stop)() || effort.share_of_time() >= 1.0, 0.0);
         for number in 0.. {
             let done = effort.share_spent(work).max(number as f64 / self.most_sweeps as f64);
@@ -85,7 +87,7 @@ impl Annealer<'_> {
             // The first sweep is cold, in case there is no time for another.
             let heat = if number == 0 { 0.0 } else { (1.0 - done / COOLING_SHARE).max(0.0) };
             let heat = (done < 1.0 && !stop()).then_some(heat);
-            let sweep = |chain: &mut Chain| self.sweep(chain, heat, &stop);
+            let sweep = |chain: &mut Chain| self.sweep(chain, (heat, beyond), &stop);
             let passes: Vec<_> = chains.par_iter_mut().with_max_len(1).map(sweep).collect();
             chains.sort_by(|a, b| a.best.0.total_cmp(&b.best.0));
             let Some(passes) = passes.into_iter().flatten().reduce(|a, b| a + b) else { break };
@@ -94,11 +96,31 @@ impl Annealer<'_> {
         (chains.swap_remove(0).best.1, work)
     }
 
+    /// What a search costs that outlasts the path: as much as those that end in its last third.
+    ///
+    /// A higher cost would stretch the path, which the time limit then cuts short again.
+    fn cost_beyond(&self, path: &mut Vec<Move>) -> f32 {
+        let (sources, mut at) = (self.sources, self.sources.start());
+        sources.follow(path, |_| ());
+        let (tables, first) = ((self.hit_costs)(path), path.len() * 2 / 3);
+        for &step in &path[..first] {
+            at.weight = sources.advance(&mut at.mass, &mut at.searcher, step);
+        }
+        let pay = |(&step, table)| {
+            let stride = Stride::new(sources, &mut at.searcher, step, table)
+                .expect("a path stays in the arena");
+            sources.forward(&mut at.mass, stride.windows)
+        };
+        let paid: f32 = path[first..].iter().zip(&tables[first..]).map(pay).sum();
+        let ended = at.weight - at.mass.dot(&at.mass.filled(1.0));
+        if ended > 0.0 { sources.grid.horizon().min(paid / ended) } else { sources.grid.horizon() }
+    }
+
     /// Notes the path's cost, and then anneals it if there is any `heat`. Returns the passes made.
     fn sweep(
         &self,
         chain: &mut Chain,
-        heat: Option<f64>,
+        (heat, beyond): (Option<f64>, f32),
         stop: &(dyn Fn() -> bool + Sync),
     ) -> Option<usize> {
         let (sources, Chain { path, best, random, spare, balance }) = (self.sources, chain);
@@ -109,7 +131,7 @@ impl Annealer<'_> {
         };
         let strides: Vec<_> = path.iter().zip(&tables).map(stride).collect();
 
-        let (mut costs, mut time) = (sources.prior.filled(sources.grid.horizon()), path.len());
+        let (mut costs, mut time) = (sources.prior.filled(beyond), path.len());
         let mut go_back = |to: usize| {
             strides[to..time]
                 .iter()
@@ -126,7 +148,8 @@ impl Annealer<'_> {
         }
 
         let (steered, seed) = (ends[ends.len() - 1].0, random.random());
-        let temperature = (FIRST_TEMPERATURE * heat.filter(|_| steered > 0)?) as f32 * cost;
+        let first = (FIRST_TEMPERATURE * cost).min(MOST_TEMPERATURE);
+        let temperature = first * heat.filter(|_| steered > 0)? as f32;
         let anneal = |ends: &[(usize, Values)], spare: &mut Vec<Values>| {
             let (mut at, mut moves, mut passes) = (sources.start(), Vec::new(), 0);
             for &step in &path[..ends[0].0] {

@@ -254,3 +254,32 @@ fn a_policy_with_a_history_answers_with_its_opening_without_its_model() {
         belief.update(step, 0);
     }
 }
+
+#[test]
+fn a_plan_gains_even_where_the_time_limit_cuts_its_path_short() {
+    let mut model = fixtures::model("windy-low", None);
+    model.max_time = 400;
+    let (terms, first) = (terms(&model, 0.9995), Belief::first(&model, 1));
+    let capped = |path: &[Move]| {
+        let (mut belief, mut weight) = (first.clone(), 1.0);
+        let moves = |&step: &Move| {
+            weight *= belief.update(step, 0);
+            weight
+        };
+        path.iter().map(moves).sum::<f32>()
+    };
+    let own = guarded_path(terms, &first, space_aware_move, &|| false);
+    let opening = plan_opening(
+        terms,
+        HitCost(0.0),
+        &Opening::default(),
+        (Effort::new(3e8, f64::INFINITY), 1 << 30),
+    );
+    let planned = opening.path_from(first.clone(), usize::MAX);
+    assert!(
+        planned.len() == 400 && capped(&planned) < 0.99 * capped(&own),
+        "{} {}",
+        capped(&planned),
+        capped(&own)
+    );
+}
