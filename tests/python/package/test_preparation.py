@@ -44,8 +44,8 @@ def test_pooled_movies_with_their_own_backgrounds_offer_none_to_a_third():
         for part, c in zip(np.split(CAMERA, 3), (99, 101), strict=False)
     ]
     tables = pt.likelihood(days, threshold=6)
+    again = [pt.Movie(CAMERA[160:320], **PLACE), days[1]]
     with pytest.warns(pt.DataWarning):
-        again = [pt.Movie(CAMERA[160:320], **PLACE), days[1]]
         first, second = (times(tables, movie, frames=slice(0, 160)) for movie in again)
     assert first == second
     with pytest.raises(pt.DataError, match="differ in background"):
