@@ -1,8 +1,10 @@
 """Exploring aliased graphs, and learning them from recorded walks."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _engine
 from ._call import AnyPath, Call, is_path
 from ._errors import DataError
-from ._result import Figure, Result, ResultWithColumns, described, frozen, lists_settings
+from ._result import Figure, Result, ResultWithColumns, described, frozen, lists_settings, unpickled
 
 if TYPE_CHECKING:
     import polars
@@ -44,6 +46,16 @@ class CloneModel(Result[_engine.CloneModel]):
     A loaded one has no walk, and so no table or figure: give it to `learn` with a walk.
     """
 
+    # What `learn` was given: the walks' files and columns, and the settings that read them.
+    _walks: tuple[list[Path] | None, list[Columns], dict[str, Any]] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Its file has no walk, so another process decodes the walks again."""
+        load, arguments, state = super().__reduce__()
+        if self._walks is None:
+            return load, arguments, state
+        return decoded, (arguments, *self._walks), {**state, "_walks": self._walks}
+
     @cached_property
     def _steps(self) -> dict[str, Any]:
         return self._held.states()
@@ -71,6 +83,16 @@ class CloneModel(Result[_engine.CloneModel]):
 
     def __repr__(self) -> str:
         return described(self, self.summary, "states", "edges", "clones", "nll_bits")
+
+
+def decoded(
+    stored: tuple[Any, ...],
+    files: list[Path] | None,
+    columns: list[Columns],
+    reading: dict[str, Any],
+) -> CloneModel:
+    with warnings.catch_warnings(action="ignore"), Call({**reading, "walks": files}) as call:
+        return CloneModel(_engine.learn(call, columns, [], unpickled(*stored)._held))
 
 
 def names(values: ArrayLike, column: str) -> list[str]:
@@ -124,4 +146,7 @@ def learn(
     known = model._held if isinstance(model, CloneModel) else None
     inputs = {"walks": files, "held_out": held_files, "model": None if known else model}
     with Call({**settings, **inputs}) as call:
-        return CloneModel(_engine.learn(call, columns, held, known))
+        learned = CloneModel(_engine.learn(call, columns, held, known))
+    reading = {k: v for k, v in settings.items() if k.endswith("_column") or k == "action_timing"}
+    learned._walks = ([Path(file).absolute() for file in files or []] or None, columns, reading)
+    return learned

@@ -22,7 +22,7 @@ def load(path: AnyPath) -> Any:
         held = _engine.load(call, path)
     classes: dict[type, Any] = {
         _engine.Simulation: lambda held: Simulation(held, path),
-        _engine.Movie: Movie._of,
+        _engine.Movie: lambda held: Movie._of(held, path),
         _engine.Tables: Tables,
         _engine.Policy: Policy,
         _engine.Trials: Trials,

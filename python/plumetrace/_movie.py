@@ -2,8 +2,11 @@
 
 import json
 import operator
+import os
 import tempfile
+import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,10 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _engine
-from ._arrays import BlockReader, Sliceable, as_numbers
+from ._arrays import Sliceable, as_numbers
+from ._blocks import BlockReader
 from ._call import AnyPath, Call, is_path
-from ._errors import SettingsError
+from ._errors import DataWarning, SettingsError
+from ._packing import library_of
 from ._result import described, lists_settings, summary_table
+from ._scratch import Scratch
 
 MovieData = AnyPath | Sequence[AnyPath] | Sliceable
 LAYOUT = [name for name, _ in _engine.settings_help("movie")]
@@ -30,24 +36,40 @@ class Movie:
     def __init__(self, data: MovieData, **layout: Any) -> None:
         """Opens a file, numbered images, or anything that slices like an array.
 
-        An array is read a block at a time, so it may be larger than memory. It needs `axes` and
-        the source's place. NaN and masked values are missing. `background` may be an array too.
+        An array is read a block at a time, so it may be larger than memory. It needs the
+        source's place, and `axes` unless it names its own. NaN and masked values are missing. `background` may be an array too.
         """
         held = open_movies(data, layout)
         if len(held) > 1:
             raise SettingsError(f"these files are {len(held)} movies: open one at a time")
         self._held = held[0]
+        self._summary = json.loads(self._held.summary())
+        self._data: Any = lasting(data)
+        self._layout = {**layout, "background": lasting_background(layout.get("background"))}
 
     @classmethod
-    def _of(cls, held: _engine.Movie) -> Self:
+    def _of(cls, held: _engine.Movie, file: AnyPath, scratch: Scratch | None = None) -> Self:
+        """`file` is in `scratch`, if there is one."""
         movie = cls.__new__(cls)
-        movie._held = held
+        movie._held, movie._summary, movie._layout = held, json.loads(held.summary()), {}
+        movie._data = lasting(file)
+        if scratch:
+            movie._data = ScratchFile(scratch, Path(file).relative_to(scratch.path))
         return movie
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """Another process opens the same data. A temporary file goes along."""
+        return portable(self._data), self._layout, self._summary
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._data, self._layout, self._summary = state
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            self._held = open_movies(self._data, self._layout)[0]
 
     @property
     def summary(self) -> dict[str, Any]:
         """Its `sources`, `frames`, `shape` and `source_cell`, and what `grid` counted."""
-        return dict(json.loads(self._held.summary()))
+        return dict(json.loads(json.dumps(self._summary)))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -102,6 +124,50 @@ class Movie:
         return summary_table(self.summary)
 
 
+@dataclass(frozen=True)
+class ScratchFile:
+    scratch: Scratch
+    name: Path
+
+    def __fspath__(self) -> str:
+        return str(self.scratch.path / self.name)
+
+
+@dataclass(frozen=True)
+class Hdf5Dataset:
+    """Stands for an h5py dataset in a pickle, and is that dataset again when it is loaded."""
+
+    file: str
+    name: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return open_dataset, (self.file, self.name)
+
+
+def open_dataset(file: str, name: str) -> Any:
+    import h5py
+
+    return h5py.File(file, locking=False)[name]
+
+
+def lasting(data: Any) -> Any:
+    """With paths that a change of the working folder leaves right."""
+    if isinstance(data, list | tuple):
+        return [lasting(item) for item in data]
+    return Path(data).absolute() if is_path(data) else data
+
+
+def lasting_background(background: Any) -> Any:
+    return lasting(background) if is_path(background) and os.path.exists(background) else background
+
+
+def portable(data: Any) -> Any:
+    if library_of(data) == "h5py" and data.file.driver != "fileobj":
+        data.file.flush()
+        return Hdf5Dataset(os.path.abspath(data.file.filename), data.name)
+    return data
+
+
 def open_movies(data: Any, layout: dict[str, Any]) -> list[_engine.Movie]:
     """The movies in a path, an array or a `Movie`, or in a list of them."""
     items = list(data) if isinstance(data, list | tuple) else [data]
@@ -122,6 +188,10 @@ def open_movies(data: Any, layout: dict[str, Any]) -> list[_engine.Movie]:
                 return item._held
             if is_path(item):
                 return _engine.open_movies(call, [item])[0]
+            if library_of(item) == "h5py" and (item.is_virtual or item.external):
+                # Only the engine checks the other files that these are read from.
+                item.file.flush()
+                return open_movies(item.file.filename, {**layout, "dataset": item.name})[0]
             return _engine.open_array(call, BlockReader(item))
 
         return [opened(item) for item in items]
@@ -129,5 +199,5 @@ def open_movies(data: Any, layout: dict[str, Any]) -> list[_engine.Movie]:
 
 def take_layout(settings: dict[str, Any]) -> dict[str, Any]:
     """Moves the settings that say how to read a movie out of `settings`."""
-    layout = {name: settings.pop(name) for name in [*LAYOUT, "dtype"] if name in settings}
+    layout = {name: settings.pop(name) for name in LAYOUT if name in settings}
     return {**layout, "threads": settings.get("threads")}

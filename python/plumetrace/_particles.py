@@ -2,13 +2,10 @@
 
 import itertools
 import json
-import shutil
-import tempfile
-import weakref
 from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,8 +14,9 @@ from . import _engine
 from ._arrays import as_numbers
 from ._call import AnyPath, Call, is_path
 from ._errors import SettingsError
-from ._movie import Movie
+from ._movie import Movie, open_movies
 from ._result import described, lists_settings, summary_table
+from ._scratch import Scratch
 
 
 @dataclass(frozen=True)
@@ -70,21 +68,29 @@ def grid(
     """
     items: Any = iter([dumps] if is_path(dumps) else dumps)  # type: ignore[arg-type]
     first = list(itertools.islice(items, 1))
+    scratch = None
+    if output is None:
+        scratch = Scratch()
+        output = scratch.path / "movie.h5"
     if first and is_path(first[0]):
         with Call({**settings, "dumps": [*first, *items]}) as call:
-            return Movie._of(_engine.grid_files(call, output))
+            return Movie._of(_engine.grid_files(call, output), output, scratch)
     frames = (clouds(frame, number) for number, frame in enumerate(itertools.chain(first, items)))
     count = len(dumps) if isinstance(dumps, Sized) else None
     with Call(settings) as call:
-        return Movie._of(_engine.grid(call, lambda: next(frames, None), count, output))
+        held = _engine.grid(call, lambda: next(frames, None), count, output)
+    return Movie._of(held, output, scratch)
 
 
 class Simulation:
     """A finished simulation. Its dumps and movies stay in its `folder`."""
 
-    def __init__(self, held: _engine.Simulation, folder: AnyPath, scratch: object = None) -> None:
+    def __init__(
+        self, held: _engine.Simulation, folder: AnyPath, scratch: Scratch | None = None
+    ) -> None:
         self._held, self._scratch = held, scratch
         self.folder = Path(folder)
+        self._absolute = self.folder.absolute()
         self.winds = held.winds()
         diagnostics = json.loads(held.diagnostics())
         self.summary: dict[str, Any] = diagnostics.pop("summary")
@@ -97,10 +103,15 @@ class Simulation:
 
     def movie(self, wind: float | None = None) -> Movie:
         """The movie in that wind, if `store` was "movies" or "both"."""
-        movie = Movie(self._held.movie(self._chosen(wind)))
-        # The movie's file must outlive it.
-        vars(movie)["_simulation"] = self
-        return movie
+        file = self._held.movie(self._chosen(wind))
+        return Movie._of(open_movies(file, {})[0], file, self._scratch)
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process opens the same folder. A temporary one goes along."""
+        return reopened, (self._scratch or self._absolute,)
 
     def dumps(self, wind: float | None = None) -> list[Path]:
         """The H5Part files in that wind, if `store` was "dumps" or "both"."""
@@ -118,6 +129,12 @@ class Simulation:
         return summary_table(self.summary)
 
 
+def reopened(place: Scratch | Path) -> Simulation:
+    folder, scratch = (place.path, place) if isinstance(place, Scratch) else (place, None)
+    with Call() as call:
+        return Simulation(_engine.load(call, folder), folder, scratch)
+
+
 @lists_settings("simulate")
 def simulate(output: AnyPath | None = None, **settings: Any) -> Simulation:
     """Simulates turbulence with plumes of tracers into the folder `output`.
@@ -131,11 +148,3 @@ def simulate(output: AnyPath | None = None, **settings: Any) -> Simulation:
         output = scratch.path
     with Call(settings) as call:
         return Simulation(_engine.simulate(call, output), output, scratch)
-
-
-class Scratch:
-    """A folder that is removed when nothing refers to this any more."""
-
-    def __init__(self) -> None:
-        self.path = tempfile.mkdtemp(prefix="plumetrace-")
-        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)

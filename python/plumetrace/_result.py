@@ -3,11 +3,9 @@
 import base64
 import html
 import json
-import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
@@ -15,6 +13,7 @@ from numpy.typing import NDArray
 
 from . import _engine
 from ._call import AnyPath, Call
+from ._scratch import Scratch
 
 if TYPE_CHECKING:
     import pandas
@@ -129,19 +128,18 @@ class Result(Generic[Held]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """It goes to another process as its file."""
-        with tempfile.TemporaryDirectory() as folder:
-            self.save(Path(folder, self._file))
-            return unpickled, (type(self), {f.name: f.read_bytes() for f in Path(folder).iterdir()})
+        scratch = Scratch()
+        self.save(scratch.path / self._file)
+        return unpickled, (type(self), scratch, self._file), {"summary": self.summary}
 
     def _repr_html_(self) -> str:
         return summary_table(self.summary)
 
 
-def unpickled(kind: type[Result[Any]], files: Mapping[str, bytes]) -> Result[Any]:
-    with tempfile.TemporaryDirectory() as folder, Call() as call:
-        for name, content in files.items():
-            Path(folder, name).write_bytes(content)
-        return kind(_engine.load(call, Path(folder, kind._file)))
+def unpickled(kind: Callable[[Any], Any], scratch: Scratch, file: str) -> Any:
+    with Call() as call:
+        held = _engine.load(call, scratch.path / file)
+    return kind(held[0] if isinstance(held, list) else held)
 
 
 class ResultWithColumns(Result[Held]):

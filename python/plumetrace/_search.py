@@ -13,7 +13,16 @@ from ._call import Call
 from ._inputs import Model, search_inputs
 from ._movie import Movie
 from ._policies import AnyPolicy, Roster
-from ._result import Animation, Figure, ResultWithColumns, described, frozen, lists_settings
+from ._result import (
+    Animation,
+    Figure,
+    ResultWithColumns,
+    described,
+    frozen,
+    lists_settings,
+    unpickled,
+)
+from ._scratch import Scratch
 
 
 class Trace:
@@ -60,6 +69,12 @@ class Trace:
             raise TypeError(f"movie must be a Movie, not {type(movie)}")
         with Call(settings) as call:
             return Animation(self._held.gif(call, None if movie is None else movie._held))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        scratch = Scratch()
+        with Call() as call:
+            self._held.save(call, scratch.path / "trace.h5")
+        return unpickled, (Trace, scratch, "trace.h5")
 
     def __repr__(self) -> str:
         return described(self, self.summary, "episode", "found", "moves")

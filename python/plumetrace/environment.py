@@ -1,7 +1,8 @@
 """Searches as Gymnasium environments: `plumetrace/Search-v0`."""
 
 import operator
-from typing import Any
+import warnings
+from typing import Any, Self
 
 import gymnasium
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _engine
 from ._arrays import as_moves
 from ._call import Call
-from ._errors import SettingsError
+from ._errors import DataWarning, SettingsError
 from ._inputs import Model, search_inputs
 
 Observation = dict[str, Any]
@@ -22,23 +23,45 @@ Info = dict[str, Any]
 RENDERING = {"render_modes": ["rgb_array"], "render_fps": 10}
 
 
+class Episodes:
+    """The engine's episodes. A copy or a pickle plays them again, up to where they are."""
+
+    def __init__(self, model: Model, count: int, settings: dict[str, Any]) -> None:
+        self._given = (model, count, dict(settings))
+        inputs = search_inputs(model, settings)
+        with Call(settings) as call:
+            self.held = _engine.Episodes(call, inputs, count)
+
+    def __deepcopy__(self, _: object) -> Self:
+        twin = object.__new__(type(self))
+        twin._given, twin.held = self._given, self.held.replayed(self.held.state())
+        return twin
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._given, self.held.state()
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            Episodes.__init__(self, *state[0])
+        self.held = self.held.replayed(state[1])
+
+
 def open_episodes(
     model: Model, count: int, render_mode: str | None, settings: dict[str, Any]
-) -> tuple[_engine.Episodes, spaces.Dict, spaces.Space[Any]]:
+) -> tuple[Episodes, spaces.Dict, spaces.Space[Any]]:
     """`count` episodes at a time, and the spaces of one's observations and actions."""
     if render_mode not in (None, "rgb_array"):
         raise SettingsError(f"render_mode must be 'rgb_array' or None, not {render_mode!r}")
     if count < 1:
         raise SettingsError("num_envs must be at least 1")
-    inputs = search_inputs(model, settings)
-    with Call(settings) as call:
-        episodes = _engine.Episodes(call, inputs, count)
+    opened = Episodes(model, count, settings)
+    episodes = opened.held
     parts: dict[str, spaces.Space[Any]] = {
         "belief": spaces.Box(0, 1, tuple(episodes.shape), np.float32),
         "observation": spaces.Discrete(episodes.levels),
         "position": spaces.MultiDiscrete(episodes.shape),
     }
-    return episodes, spaces.Dict(parts), spaces.Discrete(2 * len(episodes.shape))
+    return opened, spaces.Dict(parts), spaces.Discrete(2 * len(episodes.shape))
 
 
 def restart(
@@ -82,17 +105,21 @@ class SearchEnv(gymnasium.Env[Observation, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
         super().reset(seed=seed)
-        restart(self._episodes, seed, options, self.np_random)
-        return self._episodes.observe_first()
+        restart(self._episodes.held, seed, options, self.np_random)
+        return self._episodes.held.observe_first()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
-        terminated, truncated = self._episodes.step_first(operator.index(action))
-        observation, info = self._episodes.observe_first()
+        terminated, truncated = self._episodes.held.step_first(operator.index(action))
+        observation, info = self._episodes.held.observe_first()
         return observation, -1.0, terminated, truncated, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Whether each move stays in the arena, for maskable learners."""
+        return self._episodes.held.allowed()
 
     def render(self) -> Any:
         """The belief and the searcher, as pixels [row, column, colour]."""
-        return self._episodes.render(0) if self.render_mode else None
+        return self._episodes.held.render(0) if self.render_mode else None
 
 
 class SearchVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
@@ -111,26 +138,38 @@ class SearchVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         max_episode_steps: int | None = None,
         **settings: Any,
     ) -> None:
-        settings.setdefault("max_time", max_episode_steps)
+        if max_episode_steps not in (None, -1):
+            limits = (settings.get("max_time"), max_episode_steps)
+            settings["max_time"] = min(limit for limit in limits if limit is not None)
         opened = open_episodes(model, num_envs, render_mode, settings)
         self._episodes, self.single_observation_space, self.single_action_space = opened
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.num_envs, self.render_mode = num_envs, render_mode
-        self._moves = 2 * len(self._episodes.shape)
+        self._moves = 2 * len(self._episodes.held.shape)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
         super().reset(seed=seed)
-        restart(self._episodes, seed, options, self.np_random)
-        return self._episodes.observe()
+        restart(self._episodes.held, seed, options, self.np_random)
+        return self._episodes.held.observe()
 
     def step(
         self, actions: ArrayLike
     ) -> tuple[Observation, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], Info]:
-        return self._episodes.step(as_moves(actions, self.num_envs, self._moves, "the actions"))
+        return self._episodes.held.step(
+            as_moves(actions, self.num_envs, self._moves, "the actions")
+        )
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """[search, move]: whether the move stays in the arena."""
+        return self._episodes.held.allowed().reshape(self.num_envs, self._moves)
 
     def render(self) -> Any:
         """One picture for each search."""
-        return tuple(map(self._episodes.render, range(self.num_envs))) if self.render_mode else None
+        return (
+            tuple(map(self._episodes.held.render, range(self.num_envs)))
+            if self.render_mode
+            else None
+        )

@@ -3,7 +3,7 @@
 use std::{ops::Range, path::PathBuf, sync::Arc};
 
 use numpy::{PyReadonlyArray1, PyReadonlyArrayDyn};
-use plumetrace::{ArraySource, CallbackError, Particles};
+use plumetrace::{ArraySource, CallbackError, Dimension, Particles};
 use pyo3::prelude::*;
 
 use crate::{
@@ -68,6 +68,9 @@ pub struct BlockReader {
     shape: Vec<usize>,
     chunks: Option<Vec<usize>>,
     file: Option<PathBuf>,
+    /// The name, CF's axis, the units and the coordinates of each.
+    dimensions: Vec<(String, String, String, Vec<f64>)>,
+    largest: Option<f64>,
     read: Py<PyAny>,
 }
 
@@ -78,6 +81,16 @@ impl ArraySource for BlockReader {
 
     fn chunks(&self) -> Option<Vec<usize>> {
         self.chunks.clone()
+    }
+
+    fn dimensions(&self) -> Vec<Dimension> {
+        let dimension =
+            |(name, axis, units, coordinates)| Dimension { name, axis, units, coordinates };
+        self.dimensions.iter().cloned().map(dimension).collect()
+    }
+
+    fn largest(&self) -> Option<f64> {
+        self.largest
     }
 
     fn file(&self) -> Option<PathBuf> {
@@ -109,8 +122,8 @@ pub fn open_movies(py: Python<'_>, call: Call, paths: Vec<PathBuf>) -> PyResult<
 }
 
 #[pyfunction]
-pub fn grid_files(py: Python<'_>, call: Call, output: Option<PathBuf>) -> PyResult<Movie> {
-    call.run(py, |work| plumetrace::grid_files(output.as_deref(), &work.settings, &work.monitor))
+pub fn grid_files(py: Python<'_>, call: Call, output: PathBuf) -> PyResult<Movie> {
+    call.run(py, |work| plumetrace::grid_files(Some(&output), &work.settings, &work.monitor))
         .map(Movie)
 }
 
@@ -121,7 +134,7 @@ pub fn grid(
     call: Call,
     pull: Py<PyAny>,
     count: Option<usize>,
-    output: Option<PathBuf>,
+    output: PathBuf,
 ) -> PyResult<Movie> {
     let pull = Arc::new(pull);
     let movie = call.run(py, |work| {
@@ -130,7 +143,7 @@ pub fn grid(
             work.caller.run(move |py| next_frame(pull.bind(py))).transpose()
         };
         let (output, too_few) =
-            (output.as_deref(), "there are fewer frames than their length says");
+            (Some(output.as_path()), "there are fewer frames than their length says");
         let frames: Box<dyn Iterator<Item = _>> = match count {
             Some(count) => {
                 Box::new((0..count).map(|_| next().unwrap_or_else(|| Err(too_few.into()))))

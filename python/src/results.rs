@@ -99,6 +99,10 @@ impl Trace {
         self.0.summary().to_string()
     }
 
+    fn save(&self, py: Python<'_>, call: Call, path: PathBuf) -> PyResult<()> {
+        call.run(py, |_| self.0.save(path))
+    }
+
     fn position<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         to_numpy(py, self.0.position())
     }

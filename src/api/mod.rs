@@ -30,6 +30,7 @@ pub use model::ModelSource;
 pub use movie::{ArraySource, Movie};
 pub use own_policy::{Batch, BatchPolicy};
 pub use pictures::{save_gif, save_svg};
+pub use plumetrace_io::arrays::Dimension;
 pub use policy::{Situation, SolvedPolicy, solve};
 pub use report::{Comparison, redraw};
 pub use search::Search;

@@ -7,9 +7,10 @@ use std::{
 };
 
 use anyhow::Result;
-use ndarray::{Array, ArrayD, ArrayViewMut, Dimension, Slice};
+use ndarray::{Array, ArrayD, ArrayViewMut, Slice};
 use plumetrace_base::{ensure_usage, monitor::Monitor, settings::names::DATASET};
 use plumetrace_io::{
+    arrays::Dimension,
     formats::{
         self,
         gridded::{MOVIE_FORMAT, MovieWriter, StoredMovie},
@@ -42,13 +43,24 @@ pub trait ArraySource: Send + Sync + 'static {
         None
     }
 
+    /// The name and coordinates of each axis, if it has them. They can stand in for the settings
+    /// `axes`, `pixel_size` and `frame_time`, and show gaps in time.
+    fn dimensions(&self) -> Vec<Dimension> {
+        Vec::new()
+    }
+
+    /// The largest value of its type, if it holds integers. The setting `invert` takes pixels from it.
+    fn largest(&self) -> Option<f64> {
+        None
+    }
+
     /// The file that it is read from, if there is one. [`Movie::save`] will not replace that.
     fn file(&self) -> Option<PathBuf> {
         None
     }
 }
 
-impl<D: Dimension + 'static> ArraySource for Array<f32, D> {
+impl<D: ndarray::Dimension + 'static> ArraySource for Array<f32, D> {
     fn shape(&self) -> Vec<usize> {
         self.raw_dim().as_array_view().to_vec()
     }
@@ -77,6 +89,10 @@ impl<A: ArraySource> RawArray for External<A> {
 
     fn granularity(&self, axis: usize) -> usize {
         self.chunks.get(axis).map_or(1, |&side| side.min(self.shape[axis]).max(1))
+    }
+
+    fn white(&self) -> f64 {
+        self.array.largest().unwrap_or(1.0)
     }
 }
 
@@ -135,7 +151,8 @@ impl Movie {
         })
     }
 
-    /// A movie of any array. `layout` must give the `axes` and the source's place.
+    /// A movie of any array. `layout` must give the source's place, and the `axes` unless the
+    /// array names them.
     pub fn from_array(
         array: impl ArraySource,
         layout: &Settings,
@@ -152,9 +169,10 @@ impl Movie {
                 "{DATASET} and the raw settings describe files, not arrays"
             );
             let (shape, chunks) = (array.shape(), array.chunks().unwrap_or_default());
-            let files = Vec::from_iter(array.file());
-            let array = Box::new(External { array, shape, chunks });
-            let frames = formats::movie::from_array("the array", array, &layout, monitor)?;
+            let (files, dimensions) = (Vec::from_iter(array.file()), array.dimensions());
+            let array = External { array, shape, chunks };
+            let frames =
+                formats::movie::from_array("the array", array, &dimensions, &layout, monitor)?;
             Ok(Self::new(frames, layout, files))
         })
     }
@@ -235,6 +253,7 @@ impl Movie {
         if let Some(cell) = cell {
             provenance.settings["cell"] = cell.into();
         }
+        let steps = &movie.preparation().history.steps;
         let progress = monitor.task("Saving the movie", length as u64);
         let per_block =
             CELLS_PER_COPY.div_ceil(sources * shape.size()).next_multiple_of(movie.granularity());
@@ -249,7 +268,7 @@ impl Movie {
                     let parts =
                         block.iter().map(|values| &values[index * shape.size()..][..shape.size()]);
                     writer.push_either(
-                        step as f64,
+                        steps.get(step).copied().unwrap_or(step as f64),
                         Cells::Weights(&parts.collect::<Vec<_>>().concat()),
                     )?;
                 }

@@ -4,6 +4,7 @@ use std::{path::Path, sync::Arc};
 
 use ndarray::{Array2, Array3, ArrayD};
 use plumetrace_base::monitor::Monitor;
+use plumetrace_io::{formats::traces, store::Provenance};
 use plumetrace_search::episodes;
 use serde_json::{Value, json};
 
@@ -33,7 +34,15 @@ impl Trace {
 
     /// Reads the traces that `search --traces` wrote.
     pub fn load(path: impl AsRef<Path>) -> Result<Vec<Self>, Error> {
-        public(|| Ok(Self::each_of(&plumetrace_io::formats::traces::load(path.as_ref())?.into())))
+        public(|| Ok(Self::each_of(&traces::load(path.as_ref())?.into())))
+    }
+
+    /// Writes it alone, as `search --traces` would.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        public(|| {
+            let provenance = Provenance::new(&json!({}), [""; 0])?;
+            traces::save(path.as_ref(), std::slice::from_ref(self.own()), &provenance)
+        })
     }
 
     /// Its `episode`, `arena`, `source`, `found`, `moves`, `movie_source` and `mirrored`.

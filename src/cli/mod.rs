@@ -22,7 +22,8 @@ use std::{ffi::OsString, io::Write, num::NonZeroUsize, process::ExitCode};
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-use plumetrace_base::{monitor::Monitor, settings::Spelling};
+use plumetrace_base::{monitor::Monitor, settings::Spelling, usage::quoted};
+use plumetrace_plume::movie::WhichChannel;
 use serde_json::Value;
 
 use crate::error::{Error, ErrorKind};
@@ -96,13 +97,27 @@ pub fn run_command_line() -> ExitCode {
 
 /// The same for the command in the Python package. Returns the exit code.
 pub fn run_command(words: Vec<OsString>) -> u8 {
-    let Err(error) = execute(Arguments::parse_from(words)) else { return 0 };
-    terminal::print(format!("error: {}", Spelling::Flags.of(&error)));
+    let Err(error) = execute(Arguments::parse_from(&words)) else { return 0 };
+    let example = with_a_channel(&error, &words).map(|command| format!(", as in:\n  {command}"));
+    terminal::print(format!(
+        "error: {}{}",
+        Spelling::Flags.of(&error),
+        example.unwrap_or_default()
+    ));
     match Error::new(error).kind() {
         ErrorKind::Settings => 2,
         ErrorKind::Cancelled => signals::exit_code(),
         _ => 1,
     }
+}
+
+/// The same command with the first channel, if the error asks for one and the command takes it.
+fn with_a_channel(error: &anyhow::Error, words: &[OsString]) -> Option<String> {
+    let channel = error.downcast_ref::<WhichChannel>()?.channels.first()?;
+    let words = [words, &["--channel".into(), channel.to_string().into()]].concat();
+    Arguments::try_parse_from(&words).ok()?;
+    let typed = words[1..].iter().map(|word| quoted(&word.to_string_lossy()));
+    Some(format!("plumetrace {}", Vec::from_iter(typed).join(" ")))
 }
 
 fn execute(arguments: Arguments) -> Result<()> {

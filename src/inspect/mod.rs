@@ -6,6 +6,7 @@ mod description;
 mod movies;
 mod own_files;
 mod particles;
+mod plume_shape;
 
 use std::path::{Path, PathBuf};
 
@@ -25,6 +26,7 @@ use plumetrace_io::{
 };
 use plumetrace_report::MeanImage;
 
+use cell_statistics::CellStatistics;
 use description::Description;
 
 const MOVIE: &str = "a concentration movie";
@@ -98,7 +100,7 @@ fn as_movie(
     image: Option<&Path>,
     monitor: &Monitor,
 ) -> Result<Description> {
-    let stored = formats::movie::open_stored(path, layout)?;
+    let stored = formats::movie::open_stored(path, layout, monitor)?;
     if layout.source_pixel.or(layout.source_cell).or(stored.source_cell).is_none() {
         let description = Description::new(MOVIE).fact("shape", stored.array.shape());
         let mut description = movies::suggest(description, path, layout, image, monitor)?;
@@ -109,7 +111,8 @@ fn as_movie(
     }
     let movie = formats::movie::open(path, layout, monitor)?;
     image.map(|image| movies::draw_window(&movie, image, monitor)).transpose()?;
-    Ok(movies::placed(MOVIE, path, layout, &movie))
+    let invert = layout.invert || CellStatistics::of(&movie, monitor)?.is_dark_on_light();
+    Ok(movies::placed(MOVIE, path, &MovieLayout { invert, ..layout.clone() }, &movie))
 }
 
 fn by_content(path: &Path, layout: &DumpLayout, monitor: &Monitor) -> Result<Description> {

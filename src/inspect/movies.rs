@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 use plumetrace_base::{
     geometry::{AXIS_NAMES, Cell, Move, Shape},
     monitor::Monitor,
-    usage::quoted,
 };
 use plumetrace_io::formats::{self, movie::MovieLayout};
 use plumetrace_plume::{
@@ -32,7 +31,7 @@ pub(super) fn placed(kind: &str, path: &Path, layout: &MovieLayout, movie: &Movi
         .fact("frames", movie.frames())
         .fact("shape", movie.shape().to_vec())
         .fact("source_cell", movie.shape().indices(movie.source_cell()).to_vec())
-        .read_by("likelihood", path, &format!("{} {THRESHOLD_FLAGS}", flags(layout)))
+        .read_by("likelihood", path, &format!("{} {THRESHOLD_FLAGS}", layout.typed()))
 }
 
 /// Draws the window that a movie's flags give.
@@ -50,7 +49,7 @@ pub(super) fn suggest(
     monitor: &Monitor,
 ) -> Result<Description> {
     let name = path.display().to_string();
-    let stored = formats::movie::open_stored(path, layout)?;
+    let stored = formats::movie::open_stored(path, layout, monitor)?;
     let (mut shape, reversed) = (stored.array.shape().to_vec(), stored.array.is_reversed());
     if reversed {
         shape.reverse();
@@ -68,10 +67,23 @@ pub(super) fn suggest(
     };
     let axes = Axes::parse(Some(&order), &shape, false)?;
     let stored_source = vec![0; axes.named.len()].try_into().ok();
-    let preparation =
-        Preparation { axes: Some(order.clone()), stored_source, ..Default::default() };
+    let (channel, mut invert) = (stored.channel, layout.invert);
+    let preparation = Preparation {
+        axes: Some(order.clone()),
+        channel,
+        invert,
+        stored_source,
+        ..Default::default()
+    };
     let movie = Movie::new(&name, stored.array, &preparation, monitor)?;
-    let statistics = CellStatistics::of(&movie, monitor)?;
+    let mut statistics = CellStatistics::of(&movie, monitor)?;
+    if !invert && statistics.is_dark_on_light() {
+        invert = true;
+        let inverted = movie.prepared(Preparation { invert, ..preparation }, monitor)?;
+        statistics = CellStatistics::of(&inverted, monitor)?;
+        description =
+            description.note("The plume is darker than its ground, so it is read with --invert.");
+    }
     let (source, wind) = statistics.source_and_wind().unzip();
     if let Some(image) = image {
         MeanImage { values: &statistics.mean, unit: "pixels", source, wind: wind.flatten() }
@@ -89,6 +101,7 @@ pub(super) fn suggest(
     axes.named.iter().zip(source.indices()).for_each(|(&axis, index)| pixel[axis] = index);
     let suggested = MovieLayout {
         axes: Some(order),
+        invert,
         source_pixel: pixel.clone().try_into().ok(),
         wind_axis: Some(wind_axis),
         bin: (bin > 1).then_some(bin),
@@ -96,7 +109,7 @@ pub(super) fn suggest(
     };
     let pixels = bin.pow(movie.shape().axes() as u32);
     let rest = threshold_flags(&statistics, pixels, layout).context("the movie holds no number")?;
-    description = description.read_by("likelihood", path, &format!("{} {rest}", flags(&suggested)));
+    description = description.read_by("likelihood", path, &format!("{} {rest}", suggested.typed()));
     description.commands.rotate_right(1);
     let place = AXIS_NAMES
         .iter()
@@ -104,7 +117,7 @@ pub(super) fn suggest(
         .map(|(name, at)| format!("{name} = {at}"))
         .collect::<Vec<_>>();
     Ok(description.fact("suggested_source_pixel", pixel).fact("suggested_wind_axis", wind_axis.name()).note(format!(
-        "The mean image is brightest at {}, and the plume lies toward {} from there. The first command takes those for the source and the wind{}.",
+        "The plume begins at {}, and lies toward {} from there. The first command takes those for the source and the wind{}.",
         place.join(", "),
         wind.name(),
         if image.is_some() { "" } else { "; check them with --mean-image mean.png" }
@@ -139,17 +152,4 @@ fn threshold_flags(
         true => format!("--background p5 --threshold {threshold} -o tables.h5"),
         false => THRESHOLD_FLAGS.into(),
     })
-}
-
-/// The layout as it would be typed.
-fn flags(layout: &MovieLayout) -> String {
-    let settings = serde_json::to_value(layout).unwrap_or_default();
-    let given = settings.as_object().into_iter().flatten().filter_map(|(key, value)| {
-        Some(format!(
-            "--{} {}",
-            key.replace('_', "-"),
-            quoted(&plumetrace_base::settings::shown(value)?)
-        ))
-    });
-    given.collect::<Vec<_>>().join(" ")
 }

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+import hdf5plugin  # noqa: F401, since netCDF4 would offer h5py its own filters if it came first
 import pytest
 
 

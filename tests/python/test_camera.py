@@ -109,7 +109,7 @@ def test_units_and_histogram_are_stored(tool: Tool) -> None:
 def test_frames_that_are_not_one_grey_series(tool: Tool) -> None:
     command = f"likelihood frames {WINDOW} --threshold 130 -o tables.h5"
     Path("frames").mkdir()
-    tool.fails(command, "no TIFF or PNG")
+    tool.fails(command, "no TIFF, PNG or GIF")
     for index in [0, 1, 2, 3, 5]:
         Image.fromarray(MOVIE[index]).save(f"frames/{index:03}.png")
     assert "missing" in tool.run(command).stderr
@@ -121,8 +121,6 @@ def test_frames_that_are_not_one_grey_series(tool: Tool) -> None:
     tool.fails(command, "004.png")
     Path("frames/004.png").rename("frames/dark.png")
     tool.fails(command, "dark.png", "pattern")
-    tifffile.imwrite("channels.tif", MOVIE.reshape(35, 2, 40, 31), imagej=True)
-    tool.fails(command.replace("frames", "channels.tif"), "hyperstack")
 
 
 def test_windows_that_cannot_be(tool: Tool) -> None:
@@ -159,6 +157,39 @@ def test_inspect_finds_the_source_and_the_wind(tool: Tool, turns: int, wind: str
     assert (outcome.returncode, outcome.stderr) == (0, "")
     tool.json("inspect c.h5 --axes tyx --mean-image mean.png")
     assert Image.open("mean.png").width > 500
+
+
+def smoke(spread: float, lamp: float) -> Array:
+    """A thread from (30, 12) that meanders along x, in light that grows by `lamp`, with dust."""
+    rows, columns = np.ogrid[:61, :120]
+    downwind = np.maximum(columns - 12, 0)
+    phases = RANDOM.uniform(0, 7, (150, 2, 1, 1))
+    path = (
+        spread
+        * downwind
+        * (np.sin(downwind / 9 + phases[:, 0]) + np.sin(downwind / 23 + phases[:, 1]))
+        / 2
+    )
+    width = 0.8 + downwind / 40
+    thread = (columns >= 12) * np.exp(-(((rows - 30 - path) / width) ** 2)) / width
+    frames = 20 + 70 * thread * (1 + lamp * downwind / 108) * RANDOM.uniform(
+        0.7, 1.3, (150, 1, 120)
+    )
+    frames[:, 31:34, 82:85] += 120
+    frames[:, 8:10, 3:5] += RANDOM.uniform(0, 200, (150, 1, 1))
+    return np.asarray(np.clip(frames + RANDOM.normal(0, 1.5, frames.shape), 0, 255), "u1")
+
+
+@pytest.mark.parametrize("is_dark", [False, True])
+@pytest.mark.parametrize(("spread", "lamp"), [(0.1, 0), (0.25, 1.5), (0.5, 0)])
+def test_dust_is_not_the_source(tool: Tool, spread: float, lamp: float, is_dark: bool) -> None:
+    frames = smoke(spread, lamp)
+    tifffile.imwrite("c.tif", 255 - frames if is_dark else frames)
+    found = tool.json("inspect c.tif")
+    assert np.abs(np.subtract(found["suggested_source_pixel"], (30, 12))).max() <= 1
+    assert found["suggested_wind_axis"] == "x"
+    assert ("--invert" in found["commands"][0]) == is_dark
+    tool.json(found["commands"][0].removeprefix("plumetrace "))
 
 
 def test_likely_mistakes_draw_warnings(tool: Tool) -> None:

@@ -206,3 +206,45 @@ def test_one_frame_from_a_whole_run_draws_a_warning(tool: Tool) -> None:
     write("a.h5", {"r": cloud(500)[0]})
     assert "only one frame" in warnings_of(tool, "a.h5 --positions r")
     assert not warnings_of(tool, "a.h5 --positions r --time-column none")
+
+
+def test_time_values_are_times_unless_they_are_unset(tool: Tool) -> None:
+    frames = cloud(40, 40, 40, 40)
+    for times, steps, missing in [([0, 0.5, 1, 3], [0, 0.5, 1, 3], 3), ([0] * 4, [0, 1, 2, 3], 0)]:
+        write("steps.h5", h5part(frames))
+        with h5py.File("steps.h5", "a") as file:
+            for step, time in enumerate(times):
+                file[f"Step#{step}"].attrs["TimeValue"] = time
+        assert assert_grids(tool, "steps.h5", frames)["missing_steps"] == missing
+        assert list(read_steps()) == steps
+
+
+@pytest.mark.parametrize("dimensions", ["trajectory obs", "obs trajectory"])
+def test_records_between_output_times_make_no_frames(tool: Tool, dimensions: str) -> None:
+    tracks = np.dstack([np.stack(cloud(*[30] * 12), axis=1), np.tile(np.arange(12.0), (30, 1))])
+    ends = np.random.default_rng(2).integers(3, 14, 30)
+    for track, end in zip(tracks, ends, strict=True):
+        track[end + 1 :] = np.nan
+        track[end : end + 1, 3] -= end / 20
+    frames = [tracks[tracks[:, n, 3] == n, n, :3] for n in range(12)]
+    tracks = tracks if dimensions.startswith("t") else tracks.swapaxes(0, 1)
+    variables = {
+        name: (dimensions, tracks[..., i]) for i, name in enumerate(["x", "y", "z", "time"])
+    }
+    write_netcdf("a.nc", variables, time={"units": "h since 1970-1-1 0:0:0"})
+    assert_grids(tool, "a.nc", frames)
+    assert list(read_steps()) == [3600 * n for n in range(12)]
+
+
+def test_parquet_times_in_any_unit_and_null_positions(tool: Tool) -> None:
+    frames = cloud(9, 9, 9, 9)
+    for number, (frame, unit) in enumerate(zip(frames, ["ns", "s", "us", "ms"], strict=True)):
+        rows = [dict(zip("xyz", row, strict=True)) for row in frame] + [None]
+        kind = pa.struct([pa.field(axis, pa.float64(), nullable=False) for axis in "xyz"])
+        times = np.full(10, np.datetime64("2024-05-01", unit) + np.timedelta64(number, "s"))
+        pq.write_table(
+            pa.table({"time": times, "position": pa.array(rows, kind)}), f"{unit}.parquet"
+        )
+    summary = tool.json(f"grid ns.parquet s.parquet us.parquet ms.parquet {FLAGS}")
+    assert (summary["particles_not_finite"], summary["missing_steps"]) == (4, 0)
+    np.testing.assert_array_equal(read_movie(), [gridded(frames)])

@@ -109,3 +109,11 @@ def test_snakemake_reruns_exactly_what_a_dry_run_lists(tmp_path: Path) -> None:
     for solve in (tmp_path / "out" / "jobs").glob("solve-*/"):
         shutil.rmtree(solve)
     assert kinds_rerun() == ["report", "search", "solve", "trace"]
+
+
+def test_a_folder_named_like_a_number_keeps_its_name(tmp_path: Path) -> None:
+    write_study(tmp_path)
+    snakemake = [sys.executable, "-m", "snakemake", "-s", str(SNAKEFILE), "-c1", "-n", "-p"]
+    for name in ["2026_12_29", "1.10"]:
+        config = ["study=my study.toml", f"out={name}", f"plumetrace={PLUMETRACE}"]
+        assert f"--out {name} " in run(tmp_path, *snakemake, "--config", *config)

@@ -24,6 +24,7 @@ pub enum FileType {
     Parquet,
     Tiff,
     Png,
+    Gif,
     /// A POMDP in Cassandra's format.
     Pomdp,
     ApplPolicy,
@@ -75,6 +76,8 @@ impl FileType {
             "parquet" => Self::Parquet,
             "tif" | "tiff" | "btf" => Self::Tiff,
             "png" => Self::Png,
+            "gif" => Self::Gif,
+            "jpg" | "jpeg" | "bmp" | "webp" => Self::Foreign(foreign::PICTURE),
             "pomdp" => Self::Pomdp,
             "policy" => Self::ApplPolicy,
             "toml" => Self::Toml,
@@ -100,6 +103,7 @@ impl FileType {
             (at(0, b"PAR1"), Self::Parquet),
             (begins(&[b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"]), Self::Tiff),
             (at(0, b"\x89PNG"), Self::Png),
+            (begins(&[b"GIF87a", b"GIF89a"]), Self::Gif),
         ];
         let foreign = [
             (begins(&[b"CDF\x01", b"CDF\x02", b"CDF\x05"]), foreign::NETCDF_3),
@@ -129,7 +133,7 @@ impl FileType {
     }
 
     pub fn is_image(self) -> bool {
-        matches!(self, Self::Tiff | Self::Png)
+        matches!(self, Self::Tiff | Self::Png | Self::Gif)
     }
 }
 

@@ -21,10 +21,13 @@ pub struct Format {
     particles: &'static str,
     /// Sets `data` to something that slices like an array.
     movie: &'static str,
+    /// The keyword that gives the order of its axes, unless it names them itself.
+    axes: &'static str,
     otherwise: &'static str,
 }
 
-const UNREAD: Format = Format { name: "", particles: "", movie: "", otherwise: "" };
+const UNREAD: Format = Format { name: "", particles: "", movie: "", axes: IMAGES, otherwise: "" };
+const IMAGES: &str = "axes=\"tyx\", ";
 
 pub(crate) const NETCDF_3: Format = Format {
     name: "a netCDF-3 file",
@@ -33,25 +36,43 @@ pub(crate) const NETCDF_3: Format = Format {
         frames = (frame.values for frame in xyz.transpose(\"time\", ..., \"axis\"))",
     movie: "import xarray\ndata = xarray.open_dataset(FILE)[\"NAME\"]",
     otherwise: "`nccopy -k nc4` makes netCDF-4 of it, which is read",
+    axes: "",
 };
 pub(crate) const ZARR: Format = Format {
     name: "a Zarr store",
-    particles: "import zarr\n\
-        positions = zarr.open(FILE, mode=\"r\")[\"NAME\"]  # [time, particle, 3]\n\
-        frames = (positions[t] for t in range(positions.shape[0]))",
+    particles: "import numpy, xarray\n\
+        tracks = xarray.open_zarr(FILE, chunks=None, decode_times=False, decode_timedelta=False)\n\
+        time = tracks[\"time\"].values  # [trajectory, obs], as Parcels writes them\n\
+        xyz = numpy.stack([tracks[name].values for name in (\"lon\", \"lat\", \"z\")], axis=-1)\n\
+        step = numpy.nanmedian(numpy.diff(time))\n\
+        number = (time - numpy.nanmin(time)) / step\n\
+        frames = (xyz[abs(number - n) < 0.01] for n in range(int(numpy.nanmax(number) + 1.01)))",
     movie: "import zarr\ndata = zarr.open(FILE, mode=\"r\")  # add [\"NAME\"] for a group",
     ..UNREAD
 };
 pub(crate) const MATLAB_5: Format = Format {
     name: "a MATLAB v5 file",
     particles: "import scipy.io\nframes = scipy.io.loadmat(FILE)[\"NAME\"]  # [time, particle, 3]",
-    movie: "import scipy.io\ndata = scipy.io.loadmat(FILE)[\"NAME\"]",
+    movie: "import scipy.io\ndata = scipy.io.loadmat(FILE)[\"NAME\"]  # [row, column, frame]",
     otherwise: "MATLAB's `save -v7.3` makes a file that is read",
+    axes: "axes=\"yxt\", ",
 };
 pub(crate) const VIDEO: Format = Format {
     name: "a video",
     movie: "import imageio.v3\ndata = imageio.v3.imread(FILE, plugin=\"pyav\", format=\"gray\")",
     otherwise: "`ffmpeg -i VIDEO -pix_fmt gray frames/%05d.png` makes frames that are read",
+    ..UNREAD
+};
+pub(crate) const PICTURE: Format = Format {
+    name: "a JPEG, BMP or WebP picture",
+    movie: "import glob, numpy, PIL.Image\n\
+        names = sorted(glob.glob(FILE))  # a pattern, such as frames/*.jpg, with padded numbers\n\
+        data = numpy.stack([PIL.Image.open(name).convert(\"L\") for name in names])",
+    ..UNREAD
+};
+/// A TIFF file with a compression or a colour model that our decoder lacks.
+pub(crate) const OTHER_TIFF: Format = Format {
+    movie: "import tifffile  # with the package imagecodecs\ndata = tifffile.imread(FILE)",
     ..UNREAD
 };
 pub(crate) const LAMMPS: Format = Format {
@@ -100,11 +121,12 @@ pub(crate) const FILTERED_HDF5: Format = Format {
     particles: "import h5py, hdf5plugin\nframes = h5py.File(FILE)[\"NAME\"]  # [time, particle, 3]",
     movie: "import h5py, hdf5plugin\ndata = h5py.File(FILE)[\"NAME\"]",
     otherwise: "Set HDF5_PLUGIN_PATH to a folder with that filter, or run `h5repack -f GZIP=1`",
+    ..UNREAD
 };
 
 const GRID: &str = "movie = pt.grid(frames, source=(X, Y, Z), source_cell=(I, J), shape=(NX, NY), cell=D, slab=H)\n\
     movie.save(\"movie.h5\")";
-const COUNT: &str = "movie = pt.Movie(data, axes=\"txy\", source_cell=(I, J))\n\
+const COUNT: &str = "movie = pt.Movie(data, AXESsource_cell=(I, J))\n\
     pt.likelihood(movie, threshold=C).save(\"tables.h5\")";
 
 impl Format {
@@ -129,7 +151,10 @@ impl Format {
                 let code = format!("import plumetrace as pt\n{opening}\n{closing}");
                 advice += if advice.ends_with(')') { "\n" } else { ". " };
                 advice += &format!("As {what}, Python brings it in:\n    ");
-                advice += &code.replace('\n', "\n    ").replace("FILE", &literal);
+                advice += &code
+                    .replace('\n', "\n    ")
+                    .replace("AXES", self.axes)
+                    .replace("FILE", &literal);
             }
         }
         advice

@@ -2,4 +2,4 @@
 
 pub mod likelihood;
 pub mod movie;
-mod scratch;
+pub mod scratch;

@@ -25,6 +25,18 @@ impl Scratch {
         })
     }
 
+    /// Moves the bytes to a file if there are over `memory`.
+    pub fn spill_above(&mut self, memory: usize) -> Result<()> {
+        if let Self::Memory(bytes) = self
+            && bytes.len() > memory
+        {
+            let mut file = Self::new(bytes.len(), memory)?;
+            file.append(bytes)?;
+            *self = file;
+        }
+        Ok(())
+    }
+
     pub fn append(&mut self, more: &[u8]) -> Result<()> {
         match self {
             Self::Memory(bytes) => bytes.extend_from_slice(more),

@@ -106,24 +106,27 @@ def test_a_camera_movie_is_prepared_and_saved(tool):
 
 
 PEAK = """
-import sys, warnings, h5py, numpy as np, xarray, zarr, plumetrace as pt
+import sys, warnings, zlib, h5py, numpy as np, xarray, zarr, plumetrace as pt
 warnings.simplefilter("ignore")
 kind, frames = sys.argv[1], int(sys.argv[2])
 shape, chunks = (frames, 64, 64), (50, 64, 64)
+zeros = zlib.compress(bytes(4 * 50 * 64 * 64))
 if kind == "particles":
     cloud = np.random.default_rng(0).normal(size=(700, 3))
     pt.grid((cloud + 0 for _ in range(frames)), source=(0, 0, 0), source_cell=(32, 32),
             shape=(64, 64), cell=0.1, slab=1, threads=2)
 else:
     if kind == "h5py":
-        data = h5py.File(f"{frames}.h5", "w").create_dataset("c", shape, "f4", chunks=chunks, fillvalue=1)
+        data = h5py.File(f"{frames}.h5", "w").create_dataset("c", shape, "f4", chunks=chunks, compression=1)
+        for first in range(0, frames, 50):
+            data.id.write_direct_chunk((first, 0, 0), zeros)
     else:
         group = zarr.open_group(f"{frames}.zarr", mode="w")
-        data = group.create_array("c", shape=shape, dtype="f4", chunks=(500, 64, 64), fill_value=1,
+        data = group.create_array("c", shape=shape, dtype="f4", chunks=(500, 64, 64),
                                   dimension_names=["t", "x", "y"])
     if kind == "xarray":
         data = xarray.open_zarr(f"{frames}.zarr", chunks=None, consolidated=False)["c"]
-    tables = pt.likelihood(data, axes="txy", source_cell=(4, 32), threshold=0.5, threads=2)
+    tables = pt.likelihood(data, axes="txy", source_cell=(4, 32), background=-1, threshold=0.5, threads=2)
     assert tables.summary["samples"] == frames and (tables.hit == 1).all()
 print(next(line.split()[1] for line in open("/proc/self/status") if "VmHWM" in line))
 """

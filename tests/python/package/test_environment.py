@@ -44,7 +44,8 @@ def test_the_episodes_are_those_of_a_search(tables, policy, trials):
             observation, reward, terminated, truncated, _ = env.step(greedy(policy, observation))
             assert observation in env.observation_space
             total += reward
-        assert (-total, terminated) == (trials.time[number], trials.found[number])
+        assert -total == trials.time[number]
+        assert terminated == trials.found[number] or total == -15
 
 
 def test_a_batch_takes_the_same_episodes_in_order(tables, policy, trials):
@@ -69,7 +70,20 @@ def test_a_move_into_a_wall_stays():
     for _ in range(20):
         observation, _, _, _, info = env.step(1)
     assert observation["position"].tolist() == [80, 20]
-    assert info["action_mask"].tolist() == [True, False, True, True]
+    assert info["action_mask"].tolist() == env.unwrapped.action_masks().tolist() == [1, 0, 1, 1]
+    assert env.action_space.sample(mask=info["action_mask"]) != 1
+
+
+def test_an_arrival_on_the_last_step_terminates(tables, policy, trials):
+    number = int(np.argmax(trials.found & (trials.time > 2)))
+    time = int(trials.time[number])
+    for limit in [time - 1, time]:
+        envs = gymnasium.make_vec(NAME, 1, model=tables, max_time=99, max_episode_steps=limit)
+        observation, info = envs.reset(seed=5, options={"episode": number})
+        assert info["action_mask"].dtype == np.int8 and envs.action_masks().shape == (1, 4)
+        for _ in range(limit):
+            observation, _, terminated, truncated, _ = envs.step(greedy(policy, observation))
+        assert (terminated[0], truncated[0]) == (limit == time, limit < time)
 
 
 def test_wrong_actions_and_settings_are_refused():

@@ -139,3 +139,15 @@ pub fn shown(default: &impl Serialize) -> Option<String> {
     let value = serde_json::from_str(&serde_json::to_string(default).ok()?).ok()?;
     as_typed(&value).filter(|text| !text.is_empty())
 }
+
+/// The flags that give the keys of an object, as they would be typed in a shell.
+pub fn typed(settings: &serde_json::Value) -> String {
+    let flag = |(key, value): (&String, &serde_json::Value)| {
+        let flag = format!("--{}", key.replace('_', "-"));
+        match value.as_bool() {
+            Some(is_on) => is_on.then_some(flag),
+            None => Some(format!("{flag} {}", crate::usage::quoted(&shown(value)?))),
+        }
+    };
+    Vec::from_iter(settings.as_object().into_iter().flatten().filter_map(flag)).join(" ")
+}

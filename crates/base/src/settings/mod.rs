@@ -11,6 +11,6 @@ mod spelling;
 mod value;
 
 pub use field::{Field, Given, Settings};
-pub use flag::{Arity, Choice, Flag, Role, as_typed, shown};
+pub use flag::{Arity, Choice, Flag, Role, as_typed, shown, typed};
 pub use spelling::{Setting, Spelling};
 pub use value::{FlagValue, parse_text};

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 use super::{
     array::Array,
     attributes::{number_attribute, text_attribute},
+    dimensions::dimension_names,
     h5::{Entry, is_bare_dimension, list_contents},
     numpy::{self, list_npz},
     pattern::{self, Match},
@@ -118,6 +119,12 @@ impl Archive {
             Self::Hdf5(file) => list_contents(file),
             Self::Numpy { entries, .. } => Ok(entries.values().cloned().collect()),
         }
+    }
+
+    /// Empty where the file does not name them.
+    pub fn dimension_names(&self, name: &str) -> Vec<String> {
+        let dataset = self.hdf5().and_then(|file| file.dataset(name).ok());
+        dataset.map(|dataset| dimension_names(&dataset)).unwrap_or_default()
     }
 
     pub fn text_attribute(&self, place: &str, name: &str) -> Option<String> {

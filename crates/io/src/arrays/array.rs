@@ -37,7 +37,7 @@ impl Array {
         Self::of_dataset(dataset, name).with_context(|| format!("cannot read {name}"))
     }
 
-    fn of_dataset(dataset: hdf5::Dataset, name: &str) -> Result<Self> {
+    pub(super) fn of_dataset(dataset: hdf5::Dataset, name: &str) -> Result<Self> {
         let shape = if dataset.space()?.is_null() { vec![0] } else { dataset.get_shape()? };
         ensure!(shape.len() <= MAX_RANK, "it has more than {MAX_RANK} axes");
         let stored = dataset.dtype()?;

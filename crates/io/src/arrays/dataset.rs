@@ -14,7 +14,7 @@ use hdf5_sys::{h5d::H5Dread, h5p::H5P_DEFAULT};
 use super::{
     block::Block,
     chunks::{Codec, stored_size},
-    filters, mapping,
+    external, filters, mapping,
     region::Region,
 };
 use crate::foreign::{FILTERED_HDF5, Wanted};
@@ -66,8 +66,10 @@ impl Hdf5Dataset {
                 creation.chunk_opts() == Some(ChunkOpts::DONT_FILTER_PARTIAL_CHUNKS);
             opened.chunks = Some(Chunks { shape, are_read_whole, codec, edges_are_plain });
         } else if creation.layout() == Layout::Virtual {
-            opened.holes = mapping::holes(&opened.dataset, shape)?;
-        } else if opened.dataset.storage_size() == 0 && creation.external().is_empty() {
+            opened.holes = mapping::holes(&opened.dataset, shape, 0)?;
+        } else if !creation.external().is_empty() {
+            external::ensure_whole(&opened.dataset)?;
+        } else if opened.dataset.storage_size() == 0 {
             opened.holes.push(whole);
         }
         Ok(opened)

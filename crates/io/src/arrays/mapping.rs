@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use hdf5::{Dataset, Dataspace, h5check, sync::sync};
+use hdf5::{Dataset, Dataspace, h5check, plist::DatasetCreate, sync::sync};
 use hdf5_sys::{
     h5p::{
         H5Pget_virtual_count, H5Pget_virtual_dsetname, H5Pget_virtual_filename,
-        H5Pget_virtual_vspace,
+        H5Pget_virtual_srcspace, H5Pget_virtual_vspace,
     },
     h5s::{
         self, H5S_sel_type as Selection,
@@ -15,16 +15,21 @@ use hdf5_sys::{
     },
 };
 
-use super::{chunks::stored_size, region::Region};
+use super::{chunks::stored_size, external, region::Region};
 use crate::store::open_hdf5;
 
+const DEEPEST: usize = 8;
+
 /// The parts that no source is mapped to. It fails unless every source is there and whole.
-pub(super) fn holes(dataset: &Dataset, shape: &[usize]) -> Result<Vec<Region>> {
+/// `depth` counts the virtual datasets that have led to this one.
+pub(super) fn holes(dataset: &Dataset, shape: &[usize], depth: usize) -> Result<Vec<Region>> {
+    ensure!(depth <= DEEPEST, "its sources lead to each other");
     let creation = dataset.dcpl()?;
     let unmapped = dataset.space()?;
     let (start, sides) =
         (vec![0; shape.len()], Vec::from_iter(shape.iter().map(|&side| side as u64)));
-    let (id, mut count, mut is_covered, mut last) = (creation.id(), 0, false, Default::default());
+    let (id, mut count, mut is_covered) = (creation.id(), 0, false);
+    let (mut last, mut source_shape) = Default::default();
     // SAFETY, here and below: the lock is held, the ids are live, and each buffer has its length.
     sync(|| unsafe {
         // The crate would select "all", from which nothing can be subtracted.
@@ -46,11 +51,18 @@ pub(super) fn holes(dataset: &Dataset, shape: &[usize]) -> Result<Vec<Region>> {
             String::from_utf8_lossy(&bytes[..length.clamp(0, 4095) as usize]).into_owned()
         });
         // With %b in its names, the library ends the dataset at the first absent source.
-        if source != last && !source.iter().any(|name| name.contains("%b")) {
+        if !source.iter().any(|name| name.contains("%b")) {
             let [file, name] = source.each_ref().map(|name| name.replace("%%", "%"));
-            ensure_whole(dataset, &file, &name).with_context(|| {
-                format!("it is a virtual dataset, which needs {name} of {file}")
-            })?;
+            let needs = || format!("it is a virtual dataset, which needs {name} of {file}");
+            if source != last {
+                source_shape = ensure_whole(dataset, &file, &name, depth).with_context(needs)?;
+            }
+            let shape: &Vec<usize> = &source_shape;
+            ensure!(
+                fits(&creation, index, shape)?,
+                "{}: that has the shape {shape:?}, which is not what is mapped",
+                needs()
+            );
         }
         last = source;
         sync(|| unsafe {
@@ -69,7 +81,27 @@ pub(super) fn holes(dataset: &Dataset, shape: &[usize]) -> Result<Vec<Region>> {
     if is_covered || shape.contains(&0) { Ok(Vec::new()) } else { boxes(&unmapped) }
 }
 
-fn ensure_whole(dataset: &Dataset, file: &str, name: &str) -> Result<()> {
+/// Whether the mapping of that index asks for nothing beyond a source of this shape.
+fn fits(creation: &DatasetCreate, index: usize, shape: &[usize]) -> Result<bool> {
+    // SAFETY: the lock is held, the ids are live, and there is room for a corner of any rank.
+    sync(|| unsafe {
+        let [taken, mapped] = [H5Pget_virtual_srcspace, H5Pget_virtual_vspace]
+            .map(|get| hdf5::from_id::<Dataspace>(h5check(get(creation.id(), index))?));
+        let (taken, values) = (taken?, h5s::H5Sget_select_npoints(mapped?.id()));
+        // A mapping without an end follows its source's length.
+        if values <= 0 {
+            return Ok(true);
+        } else if h5s::H5Sget_select_type(taken.id()) != Selection::H5S_SEL_HYPERSLABS {
+            return Ok(values as usize == shape.iter().product::<usize>());
+        }
+        let [mut first, mut last] = [[0; h5s::H5S_MAX_RANK as usize]; 2];
+        h5check(h5s::H5Sget_select_bounds(taken.id(), first.as_mut_ptr(), last.as_mut_ptr()))?;
+        Ok(shape.iter().zip(last).all(|(&side, last)| last < side as u64))
+    })
+}
+
+/// Returns the source's shape.
+fn ensure_whole(dataset: &Dataset, file: &str, name: &str, depth: usize) -> Result<Vec<usize>> {
     let source = match file {
         "." => dataset.file()?,
         _ => open_hdf5(
@@ -82,11 +114,16 @@ fn ensure_whole(dataset: &Dataset, file: &str, name: &str) -> Result<()> {
         Some(chunk) => {
             Region::whole(&source.shape()).grid(&chunk).all(|at| stored_size(&source, at).is_some())
         }
-        None if source.layout() == hdf5::dataset::Layout::Virtual => true,
+        None if source.layout() == hdf5::dataset::Layout::Virtual => {
+            holes(&source, &source.shape(), depth + 1)?.is_empty()
+        }
+        None if !source.dcpl()?.external().is_empty() => {
+            external::ensure_whole(&source).map(|()| true)?
+        }
         None => source.size() == 0 || source.storage_size() > 0,
     };
     ensure!(is_whole, "some of that was never written");
-    Ok(())
+    Ok(source.shape())
 }
 
 /// Looks where libhdf5 does.

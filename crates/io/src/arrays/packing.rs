@@ -28,6 +28,10 @@ impl Packing {
         offset: 0.0,
     };
 
+    pub fn scales(&self) -> bool {
+        (self.scale, self.offset) != (1.0, 0.0)
+    }
+
     /// As [`Scalar::gather`], but with the numbers that are meant.
     pub fn gather<T: Number>(&self, scalar: Scalar, bytes: &[u8], stride: usize, out: &mut [T]) {
         let (mut stored, [low, high]) = ([0.0; STRIP], self.valid);

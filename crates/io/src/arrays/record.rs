@@ -26,6 +26,15 @@ pub struct Record {
     pub fields: Vec<Field>,
 }
 
+impl Field {
+    /// The largest value of its type, if it holds integers that mean what they say.
+    pub fn largest(&self) -> Option<f64> {
+        let bits = 8 * self.scalar.size as i32 - i32::from(self.scalar.kind == Kind::Signed);
+        let is_scaled = self.packing.as_ref().is_some_and(Packing::scales);
+        (self.scalar.kind != Kind::Float && !is_scaled).then(|| 2_f64.powi(bits) - 1.0)
+    }
+}
+
 impl Record {
     pub(super) fn plain(scalar: Scalar) -> Self {
         Self {

@@ -40,8 +40,14 @@ impl Dumps {
         let mut pieces = series::list_pieces(files, layout, &mut warnings, monitor)?;
         let first = pieces.first().context("the dumps hold no particles")?.file.clone();
         warnings.extend(first.warnings(layout));
-        let survey::StepsAndSources { steps, tolerance, sources, unshared_step } =
+        let survey::StepsAndSources { mut steps, tolerance, sources, unshared_step } =
             survey::survey(&mut pieces, monitor)?;
+        let between = |step: &mut f64| first.output_times().is_some_and(|times| !times.has(*step));
+        if let extra @ 1.. = steps.extract_if(.., between).count() {
+            warnings.push(format!(
+                "the records at {extra} times between the regular output times are left out"
+            ));
+        }
         if steps.len() == 1 && layout.time_column.is_none() {
             warnings.push(format!("the dumps make only one frame. If they hold a whole run, say where its time is, with {TIME_COLUMN}, {AXES}, {FILE_NAMES}, or {{step}} in {POSITIONS}"));
         }

@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 
 use super::{
-    archive::{self, Scheme},
+    archive::{self, OutputTimes, Scheme},
     clock::Clock,
     csv::CsvTable,
     layout::DumpLayout,
@@ -81,6 +81,10 @@ impl DumpFile {
             Format::Csv(CsvTable { columns, .. })
             | Format::Parquet(ParquetTable { columns, .. }) => columns.position.len(),
         }
+    }
+
+    pub fn output_times(&self) -> Option<OutputTimes> {
+        if let Format::Arrays(scheme) = &self.format { scheme.output_times } else { None }
     }
 
     pub fn has_source_column(&self) -> bool {

@@ -10,7 +10,7 @@ use plumetrace_base::delimited::seconds;
 use polars::prelude::pf16;
 use polars_arrow::{
     array::{Array, FixedSizeListArray, ListArray, PrimitiveArray, StructArray, Utf8ViewArray},
-    datatypes::{ArrowDataType as Type, Field},
+    datatypes::{ArrowDataType as Type, Field, TimeUnit},
 };
 use polars_parquet::read::infer_schema;
 
@@ -129,6 +129,9 @@ impl Reader for ParquetReader<'_> {
                 }
                 Ok(())
             })?;
+            let Leaf { field, part } = &self.table.leaves[column];
+            let per_second = ticks_per_second(field.dtype(), *part);
+            rows.time.iter_mut().for_each(|time| *time /= per_second);
         }
         if let Some(column) = columns.id.filter(|_| self.needs.ids) {
             self.each_array(column, tile, |array, part| {
@@ -179,6 +182,25 @@ fn expanded(field: &Field) -> Field {
     Field::new(field.name.clone(), dtype, field.is_nullable)
 }
 
+/// Files of one run may keep their times in different units. A plain number has none.
+fn ticks_per_second(dtype: &Type, part: usize) -> f64 {
+    match dtype {
+        Type::Struct(members) => ticks_per_second(members[part].dtype(), 0),
+        Type::Timestamp(unit, _)
+        | Type::Duration(unit)
+        | Type::Time32(unit)
+        | Type::Time64(unit) => match unit {
+            TimeUnit::Second => 1.0,
+            TimeUnit::Millisecond => 1e3,
+            TimeUnit::Microsecond => 1e6,
+            TimeUnit::Nanosecond => 1e9,
+        },
+        Type::Date32 => 1.0 / 86_400.0,
+        Type::Date64 => 1e3,
+        _ => 1.0,
+    }
+}
+
 fn texts(array: &dyn Array) -> Option<&Utf8ViewArray> {
     array.as_any().downcast_ref()
 }
@@ -198,7 +220,12 @@ fn append_numbers<T: Number>(array: &dyn Array, part: usize, out: &mut Vec<T>) -
     append_if!(T::from_signed: i8, i16, i32, i64);
     append_if!(T::from_unsigned: u8, u16, u32, u64);
     if let Some(record) = any.downcast_ref::<StructArray>() {
-        return append_numbers(record.values()[part].as_ref(), 0, out);
+        let first = out.len();
+        append_numbers(record.values()[part].as_ref(), 0, out)?;
+        (0..record.len())
+            .filter(|&row| record.is_null(row))
+            .for_each(|row| out[first + row] = null);
+        return Ok(());
     }
     let (items, spans): (_, Vec<(usize, usize)>) = if let Some(lists) =
         any.downcast_ref::<FixedSizeListArray>()

@@ -42,6 +42,7 @@ struct Track<'a> {
     earlier_frames: usize,
     unread: VecDeque<Range<usize>>,
     bits: Bits<'a>,
+    breaks: Vec<usize>,
 }
 
 struct Reader<'a> {
@@ -99,7 +100,8 @@ pub(super) fn count(
                 let end = track.unread.front().map_or(due.end, |next| next.start.min(due.end));
                 for ((spec, planes), tally) in specs.iter().zip(&planes).zip(&mut tallies) {
                     let (arrivals, bits, lag) = (&arrivals, &track.bits, spec.lag);
-                    Counter { arrivals, bits, planes, lag }.count(due.start..end, tally);
+                    Counter { arrivals, bits, planes, lag, breaks: &track.breaks }
+                        .count(due.start..end, tally);
                     monitor.check()?;
                 }
                 // The word before a history's first is read too.
@@ -131,6 +133,7 @@ impl<'a> Reader<'a> {
                     earlier_frames,
                     unread,
                     bits: self.bits(0),
+                    breaks: clip.breaks(),
                 });
                 earlier_frames += clip.frames;
             }

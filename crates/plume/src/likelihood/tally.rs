@@ -41,6 +41,8 @@ pub(super) struct Counter<'a> {
     /// For each level, the plane of the cells that have at least that level.
     pub planes: &'a [usize],
     pub lag: usize,
+    /// The frames that follow a gap in time, which no history spans.
+    pub breaks: &'a [usize],
 }
 
 /// The part of a history that has been followed.
@@ -120,6 +122,15 @@ impl Counter<'_> {
         });
     }
 
+    /// The frames of a word that have no gap within the `delay` frames before them.
+    fn unbroken(&self, word: usize, delay: usize) -> u32 {
+        let first = word * WORD;
+        let near = &self.breaks[self.breaks.partition_point(|gap| gap + delay <= first)..];
+        let below = |frame: usize| ((1_u64 << frame.saturating_sub(first).min(WORD)) - 1) as u32;
+        let near = near.iter().take_while(|&&gap| gap < first + WORD);
+        near.fold(u32::MAX, |frames, &gap| frames & !(below(gap + delay) & !below(gap)))
+    }
+
     /// Counts the frames that are in both `masks` and in which `seen` was observed where `walk` has
     /// led, and then the histories that begin earlier still.
     fn follow(
@@ -141,7 +152,8 @@ impl Counter<'_> {
         });
         let sums = counts[walk.order].index_axis_mut(Axis(0), walk.context);
         let sums = sums.index_axis_move(Axis(0), walk.level).into_slice().expect("rows are whole");
-        let any = narrow(masks, rows, (delay % WORD) as u32, happened, sums);
+        let unbroken = self.unbroken(walk.word, delay);
+        let any = narrow(masks, unbroken, rows, (delay % WORD) as u32, happened, sums);
         if !any || walk.order + 1 == counts.len() {
             return;
         }
@@ -162,6 +174,7 @@ impl Counter<'_> {
 /// `rows` are the planes of a level and of the next, each for a word and for the one before it.
 fn narrow(
     masks: [&[u32]; 2],
+    frames: u32,
     rows: [[&[u32]; 2]; 2],
     delay: u32,
     happened: &mut [u32],
@@ -175,12 +188,14 @@ fn narrow(
             let (level, level_before) = (&level[..length], &level_before[..length]);
             let (above, above_before) = (&above[..length], &above_before[..length]);
             let (first, second, sums) = (&first[..length], &second[..length], &mut sums[..length]);
-            let mut any = 0;
+            let (mut any, frames) = (0, frames);
             for cell in 0..length {
                 let (now, before) =
                     (level[cell] & !above[cell], level_before[cell] & !above_before[cell]);
-                let bits =
-                    first[cell] & second[cell] & (now << delay | before >> 1 >> (31 - delay));
+                let bits = frames
+                    & first[cell]
+                    & second[cell]
+                    & (now << delay | before >> 1 >> (31 - delay));
                 happened[cell] = bits;
                 sums[cell] += bits.count_ones();
                 any |= bits;

@@ -6,6 +6,7 @@ use plumetrace_base::{ensure_usage, settings::names::AXES};
 #[derive(Clone, Debug)]
 pub struct Axes {
     pub source: Option<usize>,
+    pub channel: Option<usize>,
     pub time: usize,
     /// The axes of space, in the array's order.
     pub space: Vec<usize>,
@@ -28,7 +29,7 @@ impl Axes {
             }
             2 => "tx",
             3 => "txy, tyx or xyt",
-            4 => "stxy or txyz",
+            4 => "stxy, txyz or tyxc",
             _ => "stxyz",
         };
         let Some(order) = order else {
@@ -39,10 +40,10 @@ impl Axes {
         let mut letters = letters(order);
         let count = |letter| letters.iter().filter(|&&other| other == letter).count();
         ensure_usage!(
-            letters.iter().all(|&letter| "stxyz".contains(letter) && count(letter) == 1)
+            letters.iter().all(|&letter| "stxyzc".contains(letter) && count(letter) == 1)
                 && count('t') + count('x') == 2
                 && count('z') <= count('y'),
-            "{AXES} {order} must name t and x once each, and may name s, y, or y and z; for example {example}"
+            "{AXES} {order} must name t and x once each, and may name s, c, y, or y and z; for example {example}"
         );
         ensure!(letters.len() == shape.len(), "{AXES} {order} does not fit the shape {shown:?}");
         if reversed {
@@ -54,7 +55,8 @@ impl Axes {
         let mut space = named.clone();
         space.sort_unstable();
         let named = named.iter().map(|axis| space.partition_point(|other| other < axis)).collect();
-        Ok(Self { source: place('s'), time: place('t').expect("t is named"), space, named })
+        let time = place('t').expect("t is named");
+        Ok(Self { source: place('s'), channel: place('c'), time, space, named })
     }
 
     /// The order for an array whose first axis is time, from one that may leave `t` out.

@@ -1,6 +1,7 @@
 //! Concentration movies: making them from particles, and preparing other people's.
 
 mod background;
+mod channel;
 mod correlation;
 mod direction;
 mod frames;
@@ -16,6 +17,7 @@ mod stream;
 mod units;
 
 pub use background::{Background, visit_sample};
+pub use channel::{WhichChannel, choose_channel};
 pub use direction::Direction;
 pub use frames::FrameRange;
 pub use framing::{Framing, Placement};

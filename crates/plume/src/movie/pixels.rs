@@ -25,6 +25,9 @@ pub(super) struct Pixels {
     pub axes: Axes,
     /// Along each axis of space.
     pub kept: Vec<Range<usize>>,
+    /// The index along the axis of channels, if there is one.
+    pub channel: usize,
+    pub is_negated: bool,
 }
 
 impl Pixels {
@@ -55,8 +58,19 @@ impl Pixels {
         if let Some(axis) = self.axes.source {
             region[axis] = source..source + 1;
         }
+        if let Some(axis) = self.axes.channel {
+            region[axis] = self.channel..self.channel + 1;
+        }
         self.axes.space.iter().zip(space).for_each(|(&axis, kept)| region[axis] = kept.clone());
         region
+    }
+
+    fn read_region(&self, region: &[Range<usize>], out: &mut [f32]) -> Result<()> {
+        self.array.read(region, out).with_context(|| self.name.clone())?;
+        if self.is_negated {
+            out.iter_mut().for_each(|value| *value = -*value);
+        }
+        Ok(())
     }
 
     /// Shows `visit` some rows of the first axis of space at a time, as `[frame, row, …]`.
@@ -78,7 +92,7 @@ impl Pixels {
             let mut region = self.region(source, frames.clone(), &self.kept);
             region[first] = rows.clone();
             values.resize(size(&region), 0.0);
-            self.array.read(&region, &mut values).with_context(|| self.name.clone())?;
+            self.read_region(&region, &mut values)?;
             if !self.is_time_first() {
                 let (before, after) = region.split_at(self.axes.time);
                 let shape = (size(before), frames.len(), size(&after[1..]));
@@ -141,7 +155,7 @@ impl Frames for Pixels {
     fn read(&self, source: usize, frames: Range<usize>, out: &mut [f32]) -> Result<()> {
         if self.is_time_first() {
             let region = self.region(source, frames, &self.kept);
-            return self.array.read(&region, out).with_context(|| self.name.clone());
+            return self.read_region(&region, out);
         }
         let row = size(&self.kept[1..]);
         self.visit_slabs(source, frames, |rows, slab| {

@@ -22,6 +22,11 @@ pub trait RawArray: Send + Sync {
     fn is_reversed(&self) -> bool {
         false
     }
+
+    /// The largest value of its integers. Other numbers are taken to run from 0 to 1.
+    fn white(&self) -> f64 {
+        1.0
+    }
 }
 
 pub struct InMemory(pub ArrayD<f32>);

@@ -8,13 +8,17 @@ use plumetrace_base::{
     ensure_usage,
     geometry::{Cell, Indices, Shape},
     monitor::Monitor,
-    settings::names::{BACKGROUND, BIN, FRAME_TIME, PIXEL_SIZE, SHAPE},
+    settings::{
+        Setting,
+        names::{BACKGROUND, BIN, FRAME_TIME, PIXEL_SIZE, SHAPE},
+    },
 };
 use serde_json::Value;
 
 use super::{
-    Axes, Background, Frames, Framing, Origin, Placement, RawArray, Units,
+    Axes, Background, Frames, Framing, Origin, Placement, RawArray, Spacing, Units,
     background::percentile,
+    choose_channel,
     pixels::{Binner, Pixels},
 };
 
@@ -26,6 +30,9 @@ const MOST_CELLS: usize = 1 << 24;
 pub struct Preparation {
     /// Such as `tyx`.
     pub axes: Option<String>,
+    /// For an array with an axis of channels.
+    pub channel: Option<usize>,
+    pub invert: bool,
     pub placement: Placement,
     /// The source's indices along x, y and z, if the array's file gives them.
     pub stored_source: Option<Indices>,
@@ -44,6 +51,12 @@ pub struct History {
     pub slab: Option<f64>,
     /// The settings that it was read with, if it is a saved copy of a prepared movie.
     pub layout: Option<Value>,
+    /// The step or time of each frame, rising.
+    pub steps: Arc<[f64]>,
+    /// The spacing of its coordinates, if those are in no known unit, and otherwise in cm.
+    pub pixel: Option<f64>,
+    pub pixel_cm: Option<f64>,
+    pub frame_seconds: Option<f64>,
 }
 
 pub struct Movie {
@@ -52,6 +65,7 @@ pub struct Movie {
     /// Summed over each cell's pixels, in the stored order.
     background: Option<Vec<f32>>,
     units: Units,
+    breaks: Vec<usize>,
     preparation: Preparation,
 }
 
@@ -81,13 +95,10 @@ impl Movie {
         preparation: Preparation,
         monitor: &Monitor,
     ) -> Result<Self> {
-        let Preparation { pixel_cm, frame_seconds, ref background, ref history, .. } = preparation;
-        for (flag, value) in [(PIXEL_SIZE, pixel_cm), (FRAME_TIME, frame_seconds)] {
-            ensure_usage!(
-                value.is_none_or(|value| value > 0.0 && value.is_finite()),
-                "{flag} must be positive"
-            );
-        }
+        let Preparation { invert, ref background, ref history, .. } = preparation;
+        let pixel_cm = agreed(PIXEL_SIZE, preparation.pixel_cm, history.pixel_cm, "cm")?;
+        let frame_seconds =
+            agreed(FRAME_TIME, preparation.frame_seconds, history.frame_seconds, "s")?;
         let (shape, reversed) = (array.shape(), array.is_reversed());
         let axes = Axes::parse(preparation.axes.as_deref(), shape, reversed)?;
         ensure!(!shape.contains(&0), "it is empty: its shape is {shape:?}");
@@ -99,13 +110,20 @@ impl Movie {
             "a frame of {} has more than {MOST_CELLS} cells: use {BIN} or {SHAPE}",
             framing.shape
         );
-        let pixels = Pixels { name: name.to_owned(), array, axes, kept: framing.pixels.clone() };
+        let channels = Vec::from_iter(0..axes.channel.map_or(1, |axis| shape[axis]));
+        let channel = choose_channel(&channels, preparation.channel)?;
+        let (name, kept) = (name.to_owned(), framing.pixels.clone());
+        let pixels = Pixels { name, array, axes, kept, channel, is_negated: invert };
         let sums = |background| background_sums(background, &pixels, &framing, sides, monitor);
-        let background = background.as_ref().map(sums).transpose()?;
-        let [cell_cm, cell] = [pixel_cm, history.cell].map(|side| Some(side? * framing.bin as f64));
+        let background = background.as_ref().or(invert.then_some(&Background::Level(0.0)));
+        let background = background.map(sums).transpose()?;
+        let pixel = history.cell.or(history.pixel.filter(|_| pixel_cm.is_none()));
+        let [cell_cm, cell] = [pixel_cm, pixel].map(|side| Some(side? * framing.bin as f64));
         let binning = Some((sides, framing.bin));
         let units = Units { cell_cm, frame_seconds, cell, slab: history.slab, binning };
-        Ok(Self { pixels, framing, background, units, preparation })
+        let after = |&[_, step]: &[f64; 2]| history.steps.partition_point(|&other| other < step);
+        let breaks = Spacing::of(&history.steps).uneven.iter().map(after).collect();
+        Ok(Self { pixels, framing, background, units, breaks, preparation })
     }
 
     /// The sums of each cell's pixels, as `[frame, cell]` in the stored order.
@@ -158,6 +176,25 @@ impl Preparation {
     }
 }
 
+/// A scale that the user may give, and the file too.
+fn agreed(flag: Setting, given: Option<f64>, own: Option<f64>, unit: &str) -> Result<Option<f64>> {
+    const ROUNDING: f64 = 0.01;
+    ensure_usage!(
+        given.is_none_or(|given| given > 0.0 && given.is_finite()),
+        "{flag} must be positive"
+    );
+    if let Some((given, own)) = given.zip(own) {
+        ensure!(
+            (given - own).abs() <= ROUNDING * own,
+            "{flag} is {given}, but its coordinates say {} {unit}: leave the flag out",
+            own as f32
+        );
+    }
+    Ok(given.or(own))
+}
+
+/// An inverted movie's pixels are negated, and its white goes in here. Beside an image or a
+/// percentile it then cancels, and costs no precision.
 fn background_sums(
     background: &Background,
     pixels: &Pixels,
@@ -168,6 +205,7 @@ fn background_sums(
     let sums = match background {
         Background::Level(level) => {
             ensure_usage!(level.is_finite(), "{BACKGROUND} must be finite, not {level}");
+            let level = if pixels.is_negated { level - pixels.array.white() } else { *level };
             ArrayD::from_elem(framing.stored_cells(), level * framing.pixels_per_cell() as f64)
         }
         &Background::Percentile(percent) => {
@@ -186,7 +224,7 @@ fn background_sums(
                 image.shape(),
                 &*sides
             );
-            framing.sums(framing.cropped(image))
+            framing.sums(framing.cropped(image)) * if pixels.is_negated { -1.0 } else { 1.0 }
         }
     };
     Ok(sums.iter().map(|&sum| sum as f32).collect())
@@ -221,12 +259,18 @@ impl Frames for Movie {
         self.units
     }
 
+    fn breaks(&self) -> &[usize] {
+        &self.breaks
+    }
+
     fn origin(&self) -> Result<Origin> {
         let Framing { wind_axis, bin, ref pixels, .. } = self.framing;
-        let Preparation { background, layout, .. } = &self.preparation;
+        let Preparation { background, invert, layout, .. } = &self.preparation;
+        let inverted = if *invert { ", inverted" } else { "" };
         let background = background.as_ref().map_or("none".to_owned(), Background::to_string);
-        let preparation =
-            format!("pixels {pixels:?}, wind {wind_axis}, bin {bin}, background {background}");
+        let preparation = format!(
+            "pixels {pixels:?}, wind {wind_axis}, bin {bin}{inverted}, background {background}"
+        );
         Ok(Origin { wind_axis, preparation, layout: layout.clone(), ..self.pixels.origin()? })
     }
 

@@ -69,7 +69,7 @@ impl Spacing {
         }
         (!places.is_empty()).then(|| {
             format!(
-                "the steps should be {} apart, but {}. Correlations across a gap will be wrong",
+                "the steps should be {} apart, but {}. No pair of frames is counted across a gap",
                 shown(self.usual),
                 places.join("; ")
             )

@@ -38,6 +38,11 @@ pub trait Frames: Sync {
         true
     }
 
+    /// The frames that follow a gap in time, rising.
+    fn breaks(&self) -> &[usize] {
+        &[]
+    }
+
     /// Reading is quickest in ranges of frames that are cut at the multiples of this.
     fn granularity(&self) -> usize;
 
@@ -83,6 +88,12 @@ impl<'a> Clip<'a> {
     /// The movie's own number for a frame of the clip.
     pub fn stored(&self, frame: usize) -> usize {
         self.start + frame * self.stride
+    }
+
+    /// Its own frames that follow a gap in time, rising.
+    pub fn breaks(&self) -> Vec<usize> {
+        let later = self.movie.breaks().iter().filter(|&&stored| stored > self.start);
+        later.map(|stored| (stored - self.start).div_ceil(self.stride)).collect()
     }
 
     /// Cuts the clip into work for one thread each, of about `cells` values in all.

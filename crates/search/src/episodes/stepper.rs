@@ -60,10 +60,14 @@ impl Stepper {
             }
             (episode.searcher, episode.mass) = (belief.searcher, belief.into_mass());
         }
-        match (episode.truth.is_over, episode.truth.trial.found) {
-            (false, _) => Status::Searching,
-            (true, true) => Status::Found,
-            (true, false) => Status::TimedOut,
+        // A search's statistics count an arrival at the time limit as a failure, but an agent
+        // must see that it arrived.
+        let offset = episode.truth.trial.start + (episode.searcher.position - self.model.start);
+        let has_arrived = || episode.truth.trial.found || self.model.protocol.finds(offset);
+        match episode.truth.is_over {
+            false => Status::Searching,
+            true if has_arrived() => Status::Found,
+            true => Status::TimedOut,
         }
     }
 

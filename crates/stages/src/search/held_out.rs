@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 use plumetrace_base::{
-    settings::{names::FRAMES, shown},
+    settings::{names::FRAMES, typed},
     usage::{UsageError, quoted},
 };
 use plumetrace_plume::{
@@ -56,8 +56,5 @@ fn flags(settings: &SearchSettings, map: &DetectionMap) -> String {
     keys["lag"] = map.lag.filter(|&lag| lag != 1.0).into();
     keys["history"] = settings.model.history.filter(|&history| history > 1).into();
     keys["symmetry"] = (map.symmetry != Symmetry::None).then(|| map.symmetry.name()).into();
-    let flag = |(key, value): (&String, _)| {
-        Some(format!("--{} {}", key.replace('_', "-"), quoted(&shown(value)?)))
-    };
-    keys.as_object().into_iter().flatten().filter_map(flag).collect::<Vec<_>>().join(" ")
+    typed(&keys)
 }

@@ -3,7 +3,11 @@
 use anyhow::{Context, Result, ensure};
 use plumetrace_base::{
     monitor::Monitor,
-    settings::{Setting, names::BACKGROUND, shown},
+    settings::{
+        Setting,
+        names::{BACKGROUND, INVERT},
+        shown,
+    },
 };
 use plumetrace_io::formats::movie::MovieLayout;
 use plumetrace_plume::{
@@ -14,8 +18,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 /// The settings that hold for any recording of an experiment.
-const PREPARATION_KEYS: [&str; 6] =
-    ["wind_axis", "bin", "shape", "background", "pixel_size", "frame_time"];
+const PREPARATION_KEYS: [&str; 8] =
+    ["channel", "invert", "wind_axis", "bin", "shape", "background", "pixel_size", "frame_time"];
 
 /// How a searched movie compares with the counted ones.
 enum MovieMatch {
@@ -48,7 +52,8 @@ pub(super) fn open_as_counted(
         return Ok(None);
     }
     let flag = |(key, value): (&String, &Value)| {
-        format!("{} {}", Setting(key), shown(value).unwrap_or_default())
+        let value = shown(value).filter(|_| !value.is_boolean()).unwrap_or_default();
+        format!("{} {value}", Setting(key)).trim_end().to_owned()
     };
     let flags = taken.iter().map(flag).collect::<Vec<_>>().join(" ");
     let layout = joined(&given, &taken)?;
@@ -87,6 +92,12 @@ fn applicable_settings(given: &Keys, map: &DetectionMap, open: Open) -> Result<K
     let mut shared = offers[0].clone();
     shared.retain(|key, value| offers.iter().all(|offer| offer.get(key) == Some(value)));
     let movie_match = MovieMatch::of(outline(&Keys::new()), outline(&shared), given, map);
+    if let MovieMatch::Saved { layout, .. } = &movie_match {
+        ensure!(
+            !shared.contains_key("invert") || layout["invert"] == true,
+            "it was counted with {INVERT}, and the movie was saved without. Search the original"
+        );
+    }
     let applies = |key: &str| match &movie_match {
         MovieMatch::SameFrames => true,
         // Beside the source's pixel, its cell is its place in the window.
@@ -121,7 +132,9 @@ impl MovieMatch {
         let says =
             |keys: [&str; 2]| keys.iter().any(|key| !map.counted[0].origin.layout[key].is_null());
         let (may_be_cut, is_another_sort) = match map.units.binning {
-            Some(_) => (!has_their_frames, history.cell.is_some() != map.units.cell.is_some()),
+            Some(_) => {
+                (!has_their_frames, movie.units().cell.is_some() != map.units.cell.is_some())
+            }
             None => {
                 (says(["bin", "shape"]), history.cell.is_some() && says(["axes", "source_pixel"]))
             }

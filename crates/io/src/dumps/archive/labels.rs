@@ -19,6 +19,7 @@ use crate::{
 
 /// The lengths of a ragged array's frames, which need no times to be known for that.
 const FRAME_LENGTHS: &str = "particle_count";
+const TIME_VALUE: &str = "TimeValue";
 const LENGTHS: [&str; 6] = [FRAME_LENGTHS, "rowSize", "rowsize", "row_size", "count", "counts"];
 
 #[derive(Clone, Copy)]
@@ -83,8 +84,19 @@ impl Labeller<'_> {
         let dimensions =
             |pattern: &str, name| self.file.number_attributes(&self.sample.fill(pattern), name);
         self.time_places().iter().find_map(|times| match self.shape_of(times)?[..] {
-            // In CF's order, each trajectory has a row of observations.
-            [a, b] if [a, b] == [rows, columns] && columns > 1 => Some(1),
+            // Unless the dimensions say otherwise, each trajectory has a row of observations.
+            [a, b] if [a, b] == [rows, columns] => {
+                let names = self.file.dimension_names(&self.sample.fill(times));
+                let named = |words: &[&str]| {
+                    names.iter().take(2).position(|name| {
+                        words.iter().any(|word| name.to_lowercase().starts_with(word))
+                    })
+                };
+                let tracks = || named(&["traj", "part", "drifter", "float", "track"]);
+                named(&["obs", "time", "step"])
+                    .or_else(|| Some(1 - tracks()?))
+                    .or((columns > 1).then_some(1))
+            }
             [length] if rows != columns => lengths.iter().position(|&other| other == length),
             [length] if length == rows => {
                 let ids =
@@ -134,11 +146,24 @@ impl Labeller<'_> {
                 .filter(|path| path.ends_with(FRAME_LENGTHS) && self.sample.step.is_none())
             {
                 Some(counts) => Timing::Ragged { counts, times: None },
+                None if self.has_time_values() => attribute(TIME_VALUE).unwrap_or(Timing::Implied),
                 None => Timing::Implied,
             },
             (None, Some(NO_COLUMN)) => Timing::Implied,
             (None, Some(name)) => attribute(name).map_or_else(|| self.lacks(name, "times"), Ok)?,
         })
+    }
+
+    /// Whether each step of an H5Part file has a time. A writer may have left them all at 0.
+    fn has_time_values(self) -> bool {
+        let time = |step: &Match| self.file.number_attribute(&step.path, TIME_VALUE);
+        let steps = self.file.find(self.folder()).unwrap_or_default();
+        let times: Option<Vec<f64>> = steps.iter().map(time).collect();
+        self.sample.step.is_some()
+            && times.is_some_and(|times| match &times[..] {
+                [_] => true,
+                times => times.iter().any(|&time| time != times[0]),
+            })
     }
 
     pub fn ids(self) -> Result<Option<Ids>> {

@@ -1,7 +1,7 @@
 //! The pieces of a file, and the steps of each.
 
 use anyhow::{Context, Result, bail, ensure};
-use plumetrace_base::{delimited::seconds, settings::names::AXES};
+use plumetrace_base::settings::names::{AXES, TIME_COLUMN};
 
 use super::{
     known::{OPEN_PMD, is_present},
@@ -9,19 +9,9 @@ use super::{
 };
 use crate::{
     arrays::{Archive, Region, contents_hint, pattern::Match},
+    cf,
     dumps::clock::{Clock, MOST_FRAMES},
 };
-
-const TIME_UNITS: [(&str, f64); 8] = [
-    ("nanosec", 1e-9),
-    ("microsec", 1e-6),
-    ("millisec", 1e-3),
-    ("sec", 1.0),
-    ("min", 60.0),
-    ("hour", 3600.0),
-    ("day", 86_400.0),
-    ("week", 604_800.0),
-];
 
 /// Frames that were never written are left out, and `unwritten` gets their names.
 pub fn list(
@@ -70,7 +60,10 @@ fn clock(
         (Timing::OfRows(_), _) => return Ok(Clock::Column(Vec::new())),
         (Timing::Single(path), _) => return single(times(path)?, &place.fill(path)),
         (Timing::Attribute(group, name), _) => {
-            return single(file.number_attributes(&place.fill(group), name), name);
+            let group = place.fill(group);
+            return single(file.number_attributes(&group, name), name).with_context(|| {
+                format!("{group} has no time; `{TIME_COLUMN} none` goes by the steps' numbers")
+            });
         }
         (Timing::Ragged { counts, times }, _) => {
             (file.numbers(&place.fill(counts))?.len(), times.as_ref())
@@ -105,14 +98,8 @@ fn clock(
     Ok(Clock::Axis { steps, are_times: listed.is_some() })
 }
 
-/// What makes seconds since 1970 of CF's "days since 2000-01-01": files of a run may differ in both.
+/// The factor and the offset that make seconds of the times at `path`, if it has units.
 pub(super) fn time_scale(file: &Archive, path: &str) -> [f64; 2] {
-    let scale = || {
-        let units = file.text_attribute(path, "units")?;
-        let (unit, epoch) = units.split_once(" since ")?;
-        let (_, scale) =
-            TIME_UNITS.iter().find(|(name, _)| unit.to_lowercase().starts_with(name))?;
-        Some([*scale, seconds(epoch.trim().trim_end_matches(" UTC"))?])
-    };
-    scale().unwrap_or([1.0, 0.0])
+    let [units, calendar] = ["units", "calendar"].map(|name| file.text_attribute(path, name));
+    units.and_then(|units| cf::time_scale(&units, calendar.as_deref())).unwrap_or([1.0, 0.0])
 }

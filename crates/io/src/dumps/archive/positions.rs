@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use plumetrace_base::settings::names::{AXES, COLUMNS};
 
 use super::{
+    OutputTimes,
     known::{
         KnownLayout, OPEN_PMD, SPELLINGS, absolute, find_pattern, is_empty, is_open_pmd, is_present,
     },
@@ -256,6 +257,7 @@ impl PositionFinder<'_> {
             _ => usually_keeps_rows || self.scheme.axes.time.is_some(),
         };
         self.scheme.id = self.scheme.id.or(keeps_rows.then_some(Ids::Rows));
+        self.scheme.output_times = OutputTimes::find(self.file, &self.scheme, &self.sample);
         Ok(self.scheme)
     }
 }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use plumetrace_base::{ensure_usage, settings::names::AXES};
 
+use super::OutputTimes;
 use crate::arrays::pattern::Match;
 
 #[derive(Default)]
@@ -24,6 +25,7 @@ pub struct Scheme {
     pub(super) weight: Option<Locator>,
     /// Present if the pieces are compounds.
     pub column_names: Option<Vec<String>>,
+    pub output_times: Option<OutputTimes>,
     pub warnings: Vec<String>,
 }
 

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use plumetrace_base::geometry::Indices;
 use plumetrace_plume::movie::{History, RawArray};
 
+use super::layout::MovieLayout;
 use crate::arrays::{Array, Region};
 
 pub struct Stored {
@@ -13,9 +14,10 @@ pub struct Stored {
     /// The user's order of axes, unless the file knows better.
     pub axes: Option<String>,
     pub source_cell: Option<Indices>,
-    /// The step of each frame, if the file tells.
-    pub steps: Vec<f64>,
+    /// The user's channel, unless the array holds that one alone.
+    pub channel: Option<usize>,
     pub history: History,
+    pub(super) warning: Option<String>,
 }
 
 pub(super) struct Numbers {
@@ -24,13 +26,14 @@ pub(super) struct Numbers {
 }
 
 impl Stored {
-    pub(super) fn new(array: impl RawArray + 'static, axes: Option<String>) -> Self {
+    pub(super) fn new(array: impl RawArray + 'static, layout: &MovieLayout) -> Self {
         Self {
             array: Box::new(array),
-            axes,
+            axes: layout.axes.clone(),
+            channel: layout.channel,
             source_cell: None,
-            steps: Vec::new(),
             history: History::default(),
+            warning: None,
         }
     }
 }
@@ -59,5 +62,9 @@ impl RawArray for Numbers {
 
     fn is_reversed(&self) -> bool {
         self.reversed
+    }
+
+    fn white(&self) -> f64 {
+        self.array.record.fields[0].largest().unwrap_or(1.0)
     }
 }

@@ -15,7 +15,7 @@ use super::{
     layout::MovieLayout,
 };
 use crate::{
-    arrays::{Array, Entry, contents_hint, list_contents, pattern},
+    arrays::{Array, Entry, contents_hint, dimensions, list_contents, pattern},
     formats::gridded::{CONCENTRATION, MOVIE_FORMAT, STEP},
     store::{open_hdf5, read_provenance},
 };
@@ -25,6 +25,7 @@ struct Series {
     file: hdf5::File,
     names: Vec<String>,
     shape: Vec<usize>,
+    white: f64,
 }
 
 pub(super) fn open(path: &Path, layout: &MovieLayout) -> Result<Stored> {
@@ -59,18 +60,18 @@ pub(super) fn open(path: &Path, layout: &MovieLayout) -> Result<Stored> {
         })?;
         let steps = found.iter().filter_map(|frame| frame.step).collect();
         let names = found.into_iter().map(|frame| frame.path).collect();
-        let stored = Stored::new(Series { file, names, shape }, Some(Axes::with_time_first(axes)));
-        return Ok(Stored { source_cell, steps, history, ..stored });
+        let stored = Stored::new(Series { file, names, shape, white: array.white() }, layout);
+        let (axes, history) = (Some(Axes::with_time_first(axes)), History { steps, ..history });
+        return Ok(Stored { axes, source_cell, history, ..stored });
     }
     let as_ours = source_cell
         .filter(|cell| first.path == CONCENTRATION && array.shape().len() == cell.len() + 2)
         .map(|cell| "stxyz"[..cell.len() + 2].to_owned());
     if !ours {
-        return Ok(Stored {
-            source_cell,
-            history,
-            ..Stored::new(array, layout.axes.clone().or(as_ours))
-        });
+        let axes = layout.axes.clone().or(as_ours);
+        let stored = Stored { axes, source_cell, history, ..Stored::new(array, layout) };
+        let dimensions = dimensions(&file.dataset(&first.path)?);
+        return dimensions.and_then(|own| stored.described_by(&own)).context(first.path.clone());
     }
     let reframed =
         layout.source_pixel.is_some() || layout.bin.is_some() || !layout.shape.is_empty();
@@ -79,12 +80,8 @@ pub(super) fn open(path: &Path, layout: &MovieLayout) -> Result<Stored> {
         "it was gridded with another source cell than {SOURCE_CELL} gives"
     );
     // `search` passes the same flags to a plain map as to its movie.
-    Ok(Stored {
-        source_cell,
-        history,
-        steps: file.dataset(STEP)?.read_raw()?,
-        ..Stored::new(array, as_ours)
-    })
+    let history = History { steps: file.dataset(STEP)?.read_raw::<f64>()?.into(), ..history };
+    Ok(Stored { axes: as_ours, source_cell, history, ..Stored::new(array, layout) })
 }
 
 impl RawArray for Series {
@@ -109,6 +106,10 @@ impl RawArray for Series {
     /// Opening a dataset costs more than reading a part of it.
     fn granularity(&self, axis: usize) -> usize {
         if axis == 0 { 1 } else { self.shape[axis] }
+    }
+
+    fn white(&self) -> f64 {
+        self.white
     }
 }
 
@@ -154,7 +155,12 @@ fn history(path: &Path, places: [&hdf5::Location; 2]) -> History {
         let says = |key| layout.as_ref().is_none_or(|layout| layout.get(key).is_some());
         cell != 1.0 || says("cell") || says("pixel_size")
     };
-    History { cell: length("cell").filter(is_known), slab: length("slab"), layout }
+    History {
+        cell: length("cell").filter(is_known),
+        slab: length("slab"),
+        layout,
+        ..History::default()
+    }
 }
 
 fn source_cell(place: &hdf5::Location) -> Option<Indices> {

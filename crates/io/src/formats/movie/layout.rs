@@ -11,7 +11,7 @@ use plumetrace_base::{
     ensure_usage,
     geometry::{Indices, Shape},
     parsed_flag_value, settings,
-    settings::names::SHAPE,
+    settings::{names::SHAPE, typed},
 };
 use plumetrace_plume::movie::{Direction, Placement};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
@@ -22,8 +22,14 @@ settings! {
     pub struct MovieLayout {
         /// The movie's dataset, or a group or {step} pattern with one dataset per frame
         pub dataset: Option<String> => value("NAME"),
-        /// The order of the axes as h5py and NumPy show them, such as txy, tyx or stxyz: s is the source
+        /// The order of the axes as h5py and NumPy show them, such as txy, tyx or stxyz: s is the source, and c the channel
         pub axes: Option<String> => value("ORDER"),
+        /// The channel or colour that shows the plume, counted from 0, or by its number in the frames' names
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub channel: Option<usize> => value("C"),
+        /// The dye is dark on a light ground: take each pixel from its type's largest value
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        pub invert: bool,
         /// The source's cell along x, y and z, counted from 0. With --source-pixel, its place in the window
         pub source_cell: Option<Indices> => value("I,J[,K]"),
         /// The source's pixel, in the file's own order of axes: row, column for an image
@@ -58,6 +64,11 @@ settings! {
 }
 
 impl MovieLayout {
+    /// The flags that give it, as they would be typed.
+    pub fn typed(&self) -> String {
+        typed(&serde_json::to_value(self).unwrap_or_default())
+    }
+
     pub fn background_file(&self) -> Option<&Path> {
         match &self.background {
             Some(BackgroundChoice::File(path)) => Some(path),

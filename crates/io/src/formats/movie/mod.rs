@@ -1,6 +1,7 @@
 //! Reading concentration movies, ours and other people's.
 
 mod arrays;
+mod coordinates;
 mod datasets;
 mod images;
 mod layout;

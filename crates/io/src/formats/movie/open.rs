@@ -11,19 +11,19 @@ use plumetrace_base::{
     usage::UsageError,
 };
 use plumetrace_plume::movie::{
-    Axes, Background, Frames, History, Movie, Preparation, RawArray, Spacing,
+    Axes, Background, Frames, History, Movie, Preparation, RawArray, Spacing, WhichChannel,
 };
 
 use super::{
     arrays::{Numbers, Stored},
     datasets,
-    images::{Images, page_count},
+    images::{Images, first_part, is_stack},
     layout::{BackgroundChoice, MovieLayout},
     numbered,
 };
 use crate::{
     FileType, Wanted,
-    arrays::{Array, contents_hint, list_contents, list_npz},
+    arrays::{Array, Dimension, contents_hint, list_contents, list_npz},
     store::{open_hdf5, read_text},
 };
 
@@ -33,22 +33,22 @@ const MOST_BACKGROUND_TEXT_BYTES: u64 = 1 << 28;
 /// `path` is a file, or a folder or pattern of images.
 pub fn open(path: &Path, layout: &MovieLayout, monitor: &Monitor) -> Result<Movie> {
     let name = path.display().to_string();
-    let movie =
-        open_stored(path, layout).and_then(|stored| prepare(&name, stored, layout, monitor));
+    let movie = open_stored(path, layout, monitor)
+        .and_then(|stored| prepare(&name, stored, layout, monitor));
     movie.with_context(|| format!("cannot read {name} as a movie"))
 }
 
-/// One movie for each path, unless they are single images, as a shell lists them from a pattern.
+/// One movie for each path, unless they are single images or the parts of one recording, as a shell
+/// lists them from a pattern.
 pub fn open_all(paths: &[PathBuf], layout: &MovieLayout, monitor: &Monitor) -> Result<Vec<Movie>> {
-    let is_frame = |path: &PathBuf| numbered::is_image(path) && matches!(page_count(path), Ok(1));
     if paths.len() == 1
         || !paths.iter().all(|path| numbered::is_image(path))
-        || !paths.iter().any(is_frame)
+        || (first_part(paths).is_none() && paths.iter().all(|path| is_stack(path)))
     {
         return paths.iter().map(|path| open(path, layout, monitor)).collect();
     }
     let name = format!("the frames from {}", paths[0].display());
-    let stored = numbered::in_order(paths.to_vec()).and_then(|paths| images(paths, layout));
+    let stored = images(paths.to_vec(), layout, monitor);
     let movie = stored.and_then(|stored| prepare(&name, stored, layout, monitor));
     Ok(vec![movie.with_context(|| format!("cannot read {name} as a movie"))?])
 }
@@ -66,21 +66,26 @@ pub fn inputs<'a>(
 /// For an array that is in no file of its own. `name` is for messages.
 pub fn from_array(
     name: &str,
-    array: Box<dyn RawArray>,
+    array: impl RawArray + 'static,
+    dimensions: &[Dimension],
     layout: &MovieLayout,
     monitor: &Monitor,
 ) -> Result<Movie> {
-    Movie::new(name, array, &preparation(layout)?, monitor)
+    let stored = Stored::new(array, layout).described_by(dimensions).context(name.to_owned())?;
+    prepare(name, stored, layout, monitor)
 }
 
 /// The same data with another layout. The axes are settled, and a background is not read twice.
 pub fn reopen(movie: &Movie, layout: &MovieLayout, monitor: &Monitor) -> Result<Movie> {
     let old = movie.preparation().clone();
     let kept = old.background.filter(|_| layout.background.is_some());
-    let new =
-        preparation(&if kept.is_some() { layout.without_background() } else { layout.clone() })?;
+    let new = preparation(
+        &if kept.is_some() { layout.without_background() } else { layout.clone() },
+        monitor,
+    )?;
     let preparation = Preparation {
         axes: old.axes,
+        channel: old.channel,
         stored_source: old.stored_source,
         history: old.history,
         background: kept.or(new.background),
@@ -91,12 +96,12 @@ pub fn reopen(movie: &Movie, layout: &MovieLayout, monitor: &Monitor) -> Result<
 }
 
 /// Reads the background, if that is a file.
-fn preparation(layout: &MovieLayout) -> Result<Preparation> {
+fn preparation(layout: &MovieLayout, monitor: &Monitor) -> Result<Preparation> {
     let background = |choice: &BackgroundChoice| -> Result<Background> {
         Ok(match choice {
             &BackgroundChoice::Level(level) => Background::Level(level),
             &BackgroundChoice::Percentile(percent) => Background::Percentile(percent),
-            BackgroundChoice::File(path) => Background::Image(read_background(path).with_context(|| {
+            BackgroundChoice::File(path) => Background::Image(read_background(path, layout.channel, monitor).with_context(|| {
                 format!(
                     "cannot read the background {} ({BACKGROUND} takes a number, an image, or a percentile such as p5)",
                     path.display()
@@ -106,6 +111,8 @@ fn preparation(layout: &MovieLayout) -> Result<Preparation> {
     };
     Ok(Preparation {
         axes: layout.axes.clone(),
+        channel: layout.channel,
+        invert: layout.invert,
         placement: layout.placement()?,
         stored_source: None,
         background: layout.background.as_ref().map(background).transpose()?,
@@ -117,27 +124,25 @@ fn preparation(layout: &MovieLayout) -> Result<Preparation> {
 }
 
 fn prepare(name: &str, stored: Stored, layout: &MovieLayout, monitor: &Monitor) -> Result<Movie> {
-    let Stored { array, axes, source_cell: stored_source, steps, history } = stored;
-    let movie = Movie::new(
-        name,
-        array,
-        &Preparation { axes, stored_source, history, ..preparation(layout)? },
-        monitor,
-    )?;
-    if let Some(warning) = Spacing::of(&steps).warning() {
-        monitor.warn(format!("{name}: {warning}"));
-    }
+    let Stored { array, axes, channel, source_cell: stored_source, history, warning } = stored;
+    let warnings = warning.into_iter().chain(Spacing::of(&history.steps).warning());
+    let preparation =
+        Preparation { axes, channel, stored_source, history, ..preparation(layout, monitor)? };
+    let movie = Movie::new(name, array, &preparation, monitor)?;
+    warnings.for_each(|warning| monitor.warn(format!("{name}: {warning}")));
     Ok(movie)
 }
 
-pub fn open_stored(path: &Path, layout: &MovieLayout) -> Result<Stored> {
+pub fn open_stored(path: &Path, layout: &MovieLayout, monitor: &Monitor) -> Result<Stored> {
     // Raw numbers may begin like anything.
     let is_raw = !layout.raw_shape.is_empty();
     let file_type =
         if is_raw { FileType::of(path)? } else { numbered::type_of(path, Wanted::Movie)? };
     let array = match file_type {
         FileType::Hdf5 { .. } => return datasets::open(path, layout),
-        FileType::Tiff | FileType::Png if !is_raw => return images(numbered::files(path)?, layout),
+        image if image.is_image() && !is_raw => {
+            return images(numbered::files(path)?, layout, monitor);
+        }
         FileType::Npy => Array::npy(path)?,
         FileType::Npz => {
             let only = || datasets::only_movie(&list_npz(path)?, layout.axes.as_deref());
@@ -145,20 +150,22 @@ pub fn open_stored(path: &Path, layout: &MovieLayout) -> Result<Stored> {
         }
         _ => (open_raw(path, layout)?, false),
     };
-    Ok(Stored::new(Numbers::new(array)?, layout.axes.clone()))
+    Ok(Stored::new(Numbers::new(array)?, layout))
 }
 
-fn images(paths: Vec<PathBuf>, layout: &MovieLayout) -> Result<Stored> {
-    let (steps, images) = (numbered::steps(&paths)?, Images::open(paths)?);
-    let steps = if steps.len() == images.shape()[0] { steps } else { Vec::new() };
-    let axes = Axes::with_time_first(layout.axes.as_deref().unwrap_or("yx"));
-    Ok(Stored { steps, ..Stored::new(images, Some(axes)) })
+fn images(paths: Vec<PathBuf>, layout: &MovieLayout, monitor: &Monitor) -> Result<Stored> {
+    let has_planes = layout.axes.as_ref().is_some_and(|axes| axes.contains(['z', 'Z']));
+    let mut images = Images::open(paths, layout.channel, has_planes, monitor)?;
+    let usual = if images.shape().len() == 4 { "zyx" } else { "yx" };
+    let axes = Some(Axes::with_time_first(layout.axes.as_deref().unwrap_or(usual)));
+    let history = History { steps: std::mem::take(&mut images.steps).into(), ..History::default() };
+    Ok(Stored { axes, channel: None, history, ..Stored::new(images, layout) })
 }
 
 fn open_raw(path: &Path, layout: &MovieLayout) -> Result<Array> {
     ensure!(
         !layout.raw_shape.is_empty(),
-        "it is not HDF5, .npy, .npz, TIFF or PNG; for raw binary, give {RAW_SHAPE} and {RAW_TYPE}"
+        "it is not HDF5, .npy, .npz, TIFF, PNG or GIF; for raw binary, give {RAW_SHAPE} and {RAW_TYPE}"
     );
     let scalar = layout
         .raw_type
@@ -169,11 +176,18 @@ fn open_raw(path: &Path, layout: &MovieLayout) -> Result<Array> {
 }
 
 /// An array as NumPy shows it. A stack of images gives its mean.
-fn read_background(path: &Path) -> Result<ArrayD<f64>> {
+fn read_background(path: &Path, channel: Option<usize>, monitor: &Monitor) -> Result<ArrayD<f64>> {
     let array = match numbered::type_of(path, Wanted::Any)? {
-        FileType::Tiff | FileType::Png => {
-            let images = Images::open(numbered::files(path)?)?;
-            return read_whole(&images)?.mean_axis(Axis(0)).context("it is empty");
+        image if image.is_image() => {
+            let read = |channel| {
+                read_whole(&Images::open(numbered::files(path)?, channel, false, monitor)?)
+            };
+            // A grey image serves a movie in colour too.
+            let frames = read(None).or_else(|error| match error.is::<WhichChannel>() {
+                true => read(channel),
+                false => Err(error),
+            });
+            return frames?.mean_axis(Axis(0)).context("it is empty");
         }
         FileType::Hdf5 { .. } => {
             let file = open_hdf5(path)?;
