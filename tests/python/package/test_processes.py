@@ -80,7 +80,7 @@ def test_results_are_pickled_whole(tables, policy):
     walk = {"observation": list("abcabcabcabc" * 9), "action": ["go"] * 108}
     model, flow = (
         pt.learn(walk, action_timing="after"),
-        pt.simulate(grid=(32, 16, 16), frames=3, spin_up=0, store="movies"),
+        pt.simulate(grid=(32, 16, 16), frames=3, spin_up=1, store="movies"),
     )
     for result in [tables, policy, trials, trials.traces[1], model, flow]:
         assert again(result).summary == copy.deepcopy(result).summary == result.summary
