@@ -1,6 +1,6 @@
 //! Search in turbulence: from particle dumps to solved policies and figures.
 //!
-//! Each stage is a function from values to a value: [`simulate`], [`grid`], [`likelihood()`],
+//! Each stage is a function from values to a value: [`simulate`], [`grid`], [`statistics()`], [`likelihood()`],
 //! [`solve`], [`Search::run`], [`explore()`], [`learn`], [`Comparison::write`] and [`run`]. It takes
 //! its command's [`Settings`] and a [`Monitor`], and gives the command's numbers. Results are saved
 //! and loaded in the commands' formats. The module [`search`] runs a two-dimensional policy that is

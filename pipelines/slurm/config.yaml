@@ -10,7 +10,7 @@ default-resources:
   # slurm_account: my-project
   # slurm_partition: compute
 
-# The rules are simulate, grid, merge, likelihood, convergence, solve, search, trace, explore
+# The rules are simulate, grid, merge, likelihood, statistics, convergence, solve, search, trace, explore
 # and report.
 set-threads:
   merge: 1

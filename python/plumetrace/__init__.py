@@ -21,7 +21,7 @@ from ._policies import Batch, Policy, solve
 from ._report import Comparison, Report, compare, report, run
 from ._result import Animation, Figure
 from ._search import Trace, Trials, search
-from ._tables import Tables, likelihood
+from ._tables import Statistics, Tables, likelihood, statistics
 
 __version__ = _engine.VERSION
 __all__ = [
@@ -39,6 +39,7 @@ __all__ = [
     "Report",
     "SettingsError",
     "Simulation",
+    "Statistics",
     "Tables",
     "Trace",
     "Trials",
@@ -53,6 +54,7 @@ __all__ = [
     "search",
     "simulate",
     "solve",
+    "statistics",
 ]
 
 gymnasium.register(

@@ -9,14 +9,14 @@ from ._movie import Movie
 from ._particles import Simulation
 from ._policies import Policy
 from ._search import Trace, Trials
-from ._tables import Tables
+from ._tables import Statistics, Tables
 
 
 def load(path: AnyPath) -> Any:
     """Reads what a command or a `save` wrote.
 
-    The result is a `Simulation`, `Movie`, `Tables`, `Policy`, `Trials`, `Exploration` or
-    `CloneModel`, or a list of `Trace`.
+    The result is a `Simulation`, `Movie`, `Statistics`, `Tables`, `Policy`, `Trials`,
+    `Exploration` or `CloneModel`, or a list of `Trace`.
     """
     with Call() as call:
         held = _engine.load(call, path)
@@ -24,6 +24,7 @@ def load(path: AnyPath) -> Any:
         _engine.Simulation: lambda held: Simulation(held, path),
         _engine.Movie: lambda held: Movie._of(held, path),
         _engine.Tables: Tables,
+        _engine.Statistics: Statistics,
         _engine.Policy: Policy,
         _engine.Trials: Trials,
         _engine.Exploration: Exploration,

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,11 @@ from ._blocks import BlockReader
 from ._call import AnyPath, Call, is_path
 from ._errors import DataWarning, SettingsError
 from ._packing import library_of
-from ._result import described, lists_settings, summary_table
+from ._result import as_xarray, described, lists_settings, summary_table
 from ._scratch import Scratch
+
+if TYPE_CHECKING:
+    import xarray
 
 MovieData = AnyPath | Sequence[AnyPath] | Sliceable
 LAYOUT = [name for name, _ in _engine.settings_help("movie")]
@@ -116,6 +119,10 @@ class Movie:
         """Writes the frames as they are read, in the format of the `grid` command."""
         with Call() as call:
             self._held.save(call, path)
+
+    def to_xarray(self) -> "xarray.Dataset":
+        """The whole movie in memory, with its coordinates. This needs xarray and netCDF4."""
+        return as_xarray(self.save)
 
     def __repr__(self) -> str:
         return described(self, self.summary, "sources", "frames", "shape", "source_cell")

@@ -12,7 +12,7 @@ from ._call import AnyPath, Call, is_path, plain
 from ._errors import SettingsError
 from ._result import Figure, image, lists_settings, summary_table
 from ._search import Trials
-from ._tables import Tables
+from ._tables import Statistics, Tables
 
 if TYPE_CHECKING:
     import polars
@@ -91,25 +91,31 @@ def compare(searches: Mapping[str, Trials]) -> Comparison:
 
 
 def report(
-    results: Mapping[str, Trials] | AnyPath,
+    results: Mapping[str, Trials] | Statistics | AnyPath,
     folder: AnyPath | None = None,
     *,
     tables: Tables | None = None,
+    statistics: Statistics | None = None,
     **style: Any,
 ) -> Report:
     """Writes a report on named searches into `folder` [default: report].
 
-    Searches with the same starts get paired intervals. `tables` add the figures of the plume, and
-    `style` has the keys of a study's `[report]`. Given a study's results folder in place of the
-    searches, it draws that report again.
+    Searches with the same starts get paired intervals. `tables` and `statistics` add the figures of
+    the plume, and `style` has the keys of a study's `[report]`. In place of the searches it takes
+    `Statistics` alone, or a study's results folder, whose report it draws again.
     """
+    if isinstance(results, Statistics):
+        with Call(style) as call:
+            return Report(results._held.report(call, folder or "report"))
+    if not isinstance(statistics, Statistics | None):
+        raise TypeError(f"statistics must be Statistics, not {type(statistics)}")
     if isinstance(results, Mapping) or not is_path(results):
         if not isinstance(tables, Tables | None):
             raise TypeError(f"tables must be Tables, not {type(tables)}")
-        held = None if tables is None else tables._held
+        held = (None if tables is None else tables._held, statistics and statistics._held)
         with Call(style) as call:
-            return Report(_engine.report(call, named(results), held, folder or "report"))  # type: ignore[arg-type]
-    if folder or tables or style:
+            return Report(_engine.report(call, named(results), *held, folder or "report"))  # type: ignore[arg-type]
+    if folder or tables or statistics or style:
         raise SettingsError("a study's report has its own folder and style: set them in the study")
     with Call() as call:
         return Report(_engine.redraw(call, results))

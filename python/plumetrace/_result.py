@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
@@ -18,6 +19,7 @@ from ._scratch import Scratch
 if TYPE_CHECKING:
     import pandas
     import polars
+    import xarray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,6 +49,15 @@ def summary_table(summary: Mapping[str, Any]) -> str:
 
     rows = (row(name, value) for name, value in summary.items() if value is not None)
     return f"<table>{''.join(rows)}</table>"
+
+
+def as_xarray(save: Callable[[Path], None]) -> "xarray.Dataset":
+    """What xarray makes of the file that `save` writes."""
+    import xarray
+
+    scratch = Scratch()
+    save(scratch.path / "data.h5")
+    return xarray.load_dataset(scratch.path / "data.h5", decode_timedelta=False)
 
 
 def described(result: object, summary: Mapping[str, Any], *names: str) -> str:

@@ -1,7 +1,7 @@
-"""Likelihood tables."""
+"""What is measured from a movie: likelihood tables, and the plume's statistics."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,20 +9,23 @@ from numpy.typing import NDArray
 from . import _engine
 from ._call import Call
 from ._movie import Movie, MovieData, open_movies, take_layout
-from ._result import Figure, Result, described, frozen, lists_settings
+from ._result import Figure, Result, as_xarray, described, frozen, lists_settings
+
+if TYPE_CHECKING:
+    import xarray
+
+Held = TypeVar("Held", bound=_engine.Tables | _engine.Statistics)
 
 
-class Tables(Result[_engine.Tables]):
-    """The chance of a hit in each cell, with its conditionals, intervals and fit.
-
-    Each estimate and count is an attribute, such as `hit` [x, y], `hit_given` [observation,
-    move, x, y], `alpha` [move, x, y] and `level` [level, x, y]. Their table has a row for each cell.
-    """
+class Maps(Result[Held]):
+    """A result whose arrays are its attributes, and whose table has a row for each cell."""
 
     def __getattr__(self, name: str) -> NDArray[np.float64]:
         array = None if name.startswith("_") else self._held.array(name)
         if array is None:
-            raise AttributeError(f"these tables have no {name!r}", name=name, obj=self)
+            raise AttributeError(
+                f"these {type(self).__name__.lower()} have no {name!r}", name=name, obj=self
+            )
         vars(self)[name] = frozen(array)
         return array
 
@@ -30,15 +33,51 @@ class Tables(Result[_engine.Tables]):
         return sorted({*super().__dir__(), *self._held.array_names()})
 
     def figure(self) -> Figure:
-        """The likelihood as a map."""
+        """The likelihood as a map; or for statistics, the mean and the standard deviation."""
         with Call() as call:
             return Figure(self._held.svg(call))
+
+    def to_xarray(self) -> "xarray.Dataset":
+        """Every array with its dimensions and coordinates. This needs xarray and netCDF4."""
+        return as_xarray(self.save)
+
+    def _repr_html_(self) -> str:
+        return self.figure()._repr_html_()
+
+
+class Tables(Maps[_engine.Tables]):
+    """The chance of a hit in each cell, with its conditionals, intervals and fit.
+
+    Each estimate and count is an attribute, such as `hit` [x, y], `hit_given` [observation,
+    move, x, y], `alpha` [move, x, y] and `level` [level, x, y]. Their table has a row for each cell.
+    """
 
     def __repr__(self) -> str:
         return described(self, self.summary, "shape", "source_cell", "threshold", "lag")
 
-    def _repr_html_(self) -> str:
-        return self.figure()._repr_html_()
+
+class Statistics(Maps[_engine.Statistics]):
+    """A plume's moments, whiffs and blanks, correlations and profiles.
+
+    Each is an attribute, such as `mean`, `intermittency` and `mean_whiff` [x, y], with times in
+    frames. `plumetrace.report` draws them all.
+    """
+
+    def __repr__(self) -> str:
+        return described(self, self.summary, "shape", "threshold", "integral_time")
+
+
+@lists_settings("statistics", "movie")
+def statistics(
+    movie: Movie | MovieData | Sequence[Movie | MovieData], **settings: Any
+) -> Statistics:
+    """Measures a movie, or a list of movies of one plume.
+
+    A movie that is not yet a `Movie` takes its layout from the settings.
+    """
+    movies = open_movies(movie, take_layout(settings))
+    with Call(settings) as call:
+        return Statistics(_engine.statistics(call, movies))
 
 
 @lists_settings("likelihood", "movie")

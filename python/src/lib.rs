@@ -54,6 +54,7 @@ fn load(py: Python<'_>, call: Call, path: PathBuf) -> PyResult<Py<PyAny>> {
         Stored::Simulation(held) => movie::Simulation(held).into_py_any(py),
         Stored::Movie(held) => movie::Movie(held).into_py_any(py),
         Stored::Tables(held) => results::Tables(held).into_py_any(py),
+        Stored::Statistics(held) => results::Statistics(held).into_py_any(py),
         Stored::Policy(held) => results::Policy(held).into_py_any(py),
         Stored::Trials(held) => results::Trials(held).into_py_any(py),
         Stored::Traces(held) => {
@@ -75,7 +76,7 @@ mod _engine {
         load,
         movie::{Movie, Simulation, grid, grid_files, open_array, open_movies, simulate},
         redraw,
-        results::{Policy, Tables, Trace, Trials, likelihood},
+        results::{Policy, Statistics, Tables, Trace, Trials, likelihood, statistics},
         run, save_gif, save_svg,
         search::{compare, is_plain_map, report, search, solve},
         settings_help,

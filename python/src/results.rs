@@ -60,6 +60,31 @@ pub fn likelihood(py: Python<'_>, call: Call, movies: Vec<PyRef<Movie>>) -> PyRe
     Ok(tables?.into_iter().map(Tables).collect())
 }
 
+result_class!(Statistics(plumetrace::Statistics) {
+    fn array_names(&self) -> Vec<String> {
+        self.0.array_names()
+    }
+
+    fn array<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Option<Object<'py>>> {
+        self.0.array(name).map(|array| to_numpy(py, array)).transpose()
+    }
+
+    fn svg(&self, py: Python<'_>, call: Call) -> PyResult<String> {
+        call.run(py, |_| self.0.svg())
+    }
+
+    fn report(&self, py: Python<'_>, call: Call, folder: PathBuf) -> PyResult<PathBuf> {
+        call.run(py, |work| self.0.report(&folder, &work.settings, &work.monitor))
+    }
+});
+
+#[pyfunction]
+pub fn statistics(py: Python<'_>, call: Call, movies: Vec<PyRef<Movie>>) -> PyResult<Statistics> {
+    let movies: Vec<_> = movies.iter().map(|movie| movie.0.clone()).collect();
+    call.run(py, |work| plumetrace::statistics(&movies, &work.settings, &work.monitor))
+        .map(Statistics)
+}
+
 type Answers<'py> = (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<f32>>);
 
 result_class!(Policy(plumetrace::SolvedPolicy) {

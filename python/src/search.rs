@@ -10,7 +10,7 @@ use crate::{
     arrays::{Object, from_numpy, to_numpy},
     call::{Call, Caller},
     movie::Movie,
-    results::{Policy, Tables, Trials},
+    results::{Policy, Statistics, Tables, Trials},
 };
 
 /// From tables, an array of doubles, or a name.
@@ -128,8 +128,11 @@ pub fn report(
     call: Call,
     searches: Searches,
     tables: Option<Py<Tables>>,
+    statistics: Option<Py<Statistics>>,
     folder: PathBuf,
 ) -> PyResult<PathBuf> {
     let tables = tables.as_ref().map(|tables| &tables.get().0);
-    call.run(py, |work| comparison(&searches).write(&folder, tables, &work.settings, &work.monitor))
+    let statistics = statistics.iter().map(|statistics| &statistics.get().0);
+    let comparison = statistics.fold(comparison(&searches), Comparison::statistics);
+    call.run(py, |work| comparison.write(&folder, tables, &work.settings, &work.monitor))
 }

@@ -4,7 +4,7 @@ use plumetrace_base::settings::Settings;
 use plumetrace_explore::ExploreSettings;
 use plumetrace_flow::SimulateSettings;
 use plumetrace_io::formats::{map::MapLayout, movie::MovieLayout};
-use plumetrace_plume::likelihood::Params;
+use plumetrace_plume::{likelihood::Params, statistics::StatisticsSettings};
 use plumetrace_report::AnimationSettings;
 use plumetrace_stages::{
     grid::GridSettings, learn::LearnSettings, search::SearchSettings, solve::SolveSettings,
@@ -20,6 +20,7 @@ pub fn settings_help(stage: &str) -> Vec<(&'static str, String)> {
         "grid" => GridSettings::flags(),
         "movie" => MovieLayout::flags(),
         "likelihood" => Params::flags(),
+        "statistics" => StatisticsSettings::flags(),
         "solve" => [SolveSettings::flags(), MapLayout::flags()].concat(),
         "search" => SearchSettings::flags(),
         "animate" => AnimationSettings::flags(),
@@ -56,8 +57,17 @@ mod tests {
 
     #[test]
     fn every_setting_that_a_message_names_is_declared() {
-        let stages =
-            ["simulate", "grid", "likelihood", "solve", "search", "animate", "explore", "learn"];
+        let stages = [
+            "simulate",
+            "grid",
+            "likelihood",
+            "statistics",
+            "solve",
+            "search",
+            "animate",
+            "explore",
+            "learn",
+        ];
         let mut declared: Vec<_> =
             stages.into_iter().flat_map(settings_help).map(|(name, _)| name).collect();
         declared.extend(

@@ -19,6 +19,7 @@ use plumetrace_io::{
     store::{Provenance, ensure_writable, linked_files, write_atomically},
 };
 use plumetrace_plume::movie::{self, Frames, RawArray, Units, Window, gridding::Cells};
+use serde::Serialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -188,6 +189,13 @@ impl Movie {
         }
     }
 
+    /// That of something measured from these movies. Temporary files are no inputs.
+    pub(super) fn provenance(movies: &[Self], settings: &impl Serialize) -> Result<Provenance> {
+        let lasting = movies.iter().filter(|movie| movie.scratch.is_none());
+        let files = lasting.flat_map(|movie| movie.files.iter()).filter(|file| file.exists());
+        plumetrace_stages::likelihood::provenance(settings, &files.cloned().collect::<Vec<_>>())
+    }
+
     /// Its `sources`, `frames`, `shape` and `source_cell`, and what gridding counted.
     pub fn summary(&self) -> Value {
         let (frames, shape) = (&self.frames, self.frames.shape());
@@ -246,12 +254,19 @@ impl Movie {
     fn write_prepared(&self, path: &Path, monitor: &Monitor) -> Result<()> {
         let movie = &self.frames;
         let (shape, sources, length) = (movie.shape(), movie.sources(), movie.frames());
-        let Units { cell, cell_cm, slab, .. } = movie.units();
-        let (cell, source_cell) = (cell.or(cell_cm), movie.source_cell());
+        let Units { cell, cell_cm, slab, frame_seconds, is_simulated, .. } = movie.units();
+        let (cell, source_cell) = (cell_cm.or(cell), movie.source_cell());
         let window = Window { source_cell, shape, cell: cell.unwrap_or(1.0), slab };
         let mut provenance = Provenance::new(&self.layout, [""; 0])?;
-        if let Some(cell) = cell {
-            provenance.settings["cell"] = cell.into();
+        // The scales may have come from the file's coordinates, and not from the layout.
+        let pixel_cm = cell_cm.map(|side| side / self.layout.bin.unwrap_or(1) as f64);
+        for (key, value) in
+            [("cell", cell), ("pixel_size", pixel_cm), ("frame_time", frame_seconds)]
+        {
+            value.into_iter().for_each(|value| provenance.settings[key] = value.into());
+        }
+        if is_simulated {
+            provenance.settings["is_simulated"] = true.into();
         }
         let steps = &movie.preparation().history.steps;
         let progress = monitor.task("Saving the movie", length as u64);

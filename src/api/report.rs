@@ -7,7 +7,9 @@ use plumetrace_report as report;
 use plumetrace_report::NamedSearch;
 use plumetrace_stages::grid::frame_without_slab;
 
-use super::{call::public, settings::Settings, tables::Tables, trials::Trials};
+use super::{
+    call::public, settings::Settings, statistics::Statistics, tables::Tables, trials::Trials,
+};
 use crate::error::Error;
 
 /// Named searches side by side. Those with the same starts get paired intervals.
@@ -24,7 +26,7 @@ use crate::error::Error;
 /// assert!(index.ends_with("index.html") && comparison.html()?.contains("Greedy"));
 /// # Ok::<(), plumetrace::Error>(())
 /// ```
-pub struct Comparison<'a>(Vec<NamedSearch<'a>>);
+pub struct Comparison<'a>(Vec<NamedSearch<'a>>, Option<&'a Statistics>);
 
 impl<'a> Comparison<'a> {
     /// Each name is what tables and legends show.
@@ -35,7 +37,13 @@ impl<'a> Comparison<'a> {
             traces: &held.traces,
             settings: &held.provenance.settings,
         };
-        Self(searches.into_iter().map(named_search).collect())
+        Self(searches.into_iter().map(named_search).collect(), None)
+    }
+
+    /// Its report gains the figures of these statistics.
+    #[must_use]
+    pub fn statistics(self, statistics: &'a Statistics) -> Self {
+        Self(self.0, Some(statistics))
     }
 
     /// Writes a report into `folder`, and returns the path of its index. `tables` add the figures
@@ -49,7 +57,8 @@ impl<'a> Comparison<'a> {
     ) -> Result<PathBuf, Error> {
         public(|| {
             let tables = tables.map(|held| &*held.tables);
-            report::compare(&self.0, tables, &style.as_table()?, folder, monitor)
+            let statistics = self.1.map(|held| &*held.statistics);
+            report::compare(&self.0, tables, statistics, &style.as_table()?, folder, monitor)
         })
     }
 

@@ -11,8 +11,8 @@ use plumetrace_io::{
 
 use super::{
     call::public, clone_model::CloneModel, exploration::Exploration, movie::Movie,
-    policy::SolvedPolicy, settings::Settings, simulation::Simulation, tables::Tables, trace::Trace,
-    trials::Trials,
+    policy::SolvedPolicy, settings::Settings, simulation::Simulation, statistics::Statistics,
+    tables::Tables, trace::Trace, trials::Trials,
 };
 use crate::error::Error;
 
@@ -24,6 +24,7 @@ pub enum Stored {
     Simulation(Simulation),
     Movie(Movie),
     Tables(Tables),
+    Statistics(Statistics),
     Policy(SolvedPolicy),
     Trials(Trials),
     Traces(Vec<Trace>),
@@ -38,6 +39,7 @@ pub fn load(path: impl AsRef<Path>, monitor: &Monitor) -> Result<Stored, Error> 
         "simulation" => Simulation::load(path).map(Stored::Simulation),
         "movie" => Movie::open(path, &Settings::new(), monitor).map(Stored::Movie),
         "tables" => Tables::load(path).map(Stored::Tables),
+        "statistics" => Statistics::load(path).map(Stored::Statistics),
         "policy" => SolvedPolicy::load(path).map(Stored::Policy),
         "trials" => Trials::load(path).map(Stored::Trials),
         "traces" => Trace::load(path).map(Stored::Traces),

@@ -55,10 +55,7 @@ pub fn likelihood(
         };
         let frames: Vec<&dyn Frames> = movies.iter().map(|movie| &*movie.frames as _).collect();
         let counted = plumetrace_plume::likelihood::estimate(&frames, &settings.params, monitor)?;
-        let lasting = movies.iter().filter(|movie| movie.scratch.is_none());
-        let files = lasting.flat_map(|movie| movie.files.iter()).filter(|file| file.exists());
-        let provenance =
-            Arc::new(stage::provenance(&settings, &files.cloned().collect::<Vec<_>>())?);
+        let provenance = Arc::new(Movie::provenance(movies, &settings)?);
         let held = |tables| Tables { tables: Arc::new(tables), provenance: provenance.clone() };
         Ok(counted.into_iter().map(held).collect())
     })

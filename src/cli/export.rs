@@ -11,7 +11,7 @@ use super::flags::Flags;
 /// Convert a model, a policy or a table for other programs
 ///
 /// A model becomes .pomdp. A policy becomes APPL's .policy, or its bounds against time as .csv or
-/// .parquet. Tables, maps and built-in problems become .csv, .parquet or .npy, and trials
+/// .parquet. Tables, statistics, maps and built-in problems become .csv, .parquet or .npy, and trials
 /// .csv.
 #[derive(clap::Args)]
 #[command(mut_arg("model", |model| model.value_name("FILE_OR_MODEL")))]

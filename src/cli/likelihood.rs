@@ -40,6 +40,11 @@ fn described(table: &TableSummary) -> String {
     });
     let (path, threshold) = (table.path.clone().unwrap_or_default(), table.threshold as f32);
     let mut text = format!("{}: threshold {threshold}, lag {}, {fit}\n", path.display(), table.lag);
+    if let Some((time, frames)) = table.correlation_time.zip(table.independent_frames) {
+        text += &format!(
+            "  correlation time {time:.1} frames, so about {frames:.0} independent ones\n"
+        );
+    }
     let scores = &table.held_out_log_likelihood;
     for (order, score) in scores.iter().enumerate() {
         let gain = order.checked_sub(1).map(|below| format!(" ({:+.5})", score - scores[below]));

@@ -16,6 +16,8 @@ mod search;
 mod signals;
 mod simulate;
 mod solve;
+mod statistics;
+mod taylor_green;
 mod terminal;
 
 use std::{ffi::OsString, io::Write, num::NonZeroUsize, process::ExitCode};
@@ -59,7 +61,9 @@ enum Command {
     Report(report::Arguments),
     Animate(animate::Arguments),
     Likelihood(likelihood::Arguments),
+    Statistics(statistics::Arguments),
     Merge(merge::Arguments),
+    TaylorGreen(taylor_green::Arguments),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(plumetrace completions bash)")]
     Completions {
@@ -84,6 +88,8 @@ impl Command {
             Self::Report(arguments) => arguments.run(monitor),
             Self::Animate(arguments) => arguments.run(monitor),
             Self::Likelihood(arguments) => arguments.run(monitor),
+            Self::Statistics(arguments) => arguments.run(monitor),
+            Self::TaylorGreen(arguments) => arguments.run(monitor),
             Self::Merge(arguments) => arguments.run(monitor),
             Self::Completions { shell } => Ok(completions(shell)),
         }

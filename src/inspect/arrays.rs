@@ -27,6 +27,7 @@ pub(super) fn hdf5(
     entries: &[Entry],
     layout: &DumpLayout,
     from_matlab: bool,
+    monitor: &Monitor,
 ) -> Result<Description> {
     let known = known_patterns(file);
     if known.len() == 1 || *layout != DumpLayout::default() {
@@ -49,7 +50,7 @@ pub(super) fn hdf5(
         return Ok(description);
     }
     if let Ok(movie) = formats::movie::open(path, &Default::default(), &Monitor::silent()) {
-        return Ok(placed("a concentration movie", path, &Default::default(), &movie));
+        return placed("a concentration movie", path, &Default::default(), &movie, monitor);
     }
 
     let mut description = Description::new(match (positions.is_empty(), movies.is_empty()) {

@@ -112,7 +112,7 @@ fn as_movie(
     let movie = formats::movie::open(path, layout, monitor)?;
     image.map(|image| movies::draw_window(&movie, image, monitor)).transpose()?;
     let invert = layout.invert || CellStatistics::of(&movie, monitor)?.is_dark_on_light();
-    Ok(movies::placed(MOVIE, path, &MovieLayout { invert, ..layout.clone() }, &movie))
+    movies::placed(MOVIE, path, &MovieLayout { invert, ..layout.clone() }, &movie, monitor)
 }
 
 fn by_content(path: &Path, layout: &DumpLayout, monitor: &Monitor) -> Result<Description> {
@@ -126,7 +126,7 @@ fn by_content(path: &Path, layout: &DumpLayout, monitor: &Monitor) -> Result<Des
                 list_contents(&file).with_context(|| format!("cannot list {}", path.display()))?;
             let description = match own_files::hdf5(path, &file, monitor)? {
                 Some(description) => description,
-                None => arrays::hdf5(path, &file, &entries, layout, from_matlab)?,
+                None => arrays::hdf5(path, &file, &entries, layout, from_matlab, monitor)?,
             };
             Ok(description.holding(&entries))
         }

@@ -2,17 +2,24 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use plumetrace_base::{
     geometry::{AXIS_NAMES, Cell, Move, Shape},
     monitor::Monitor,
 };
-use plumetrace_io::formats::{self, movie::MovieLayout};
+use plumetrace_io::formats::{
+    self,
+    movie::{BackgroundChoice, MovieLayout},
+};
 use plumetrace_plume::{
     likelihood::bin_for_solving,
-    movie::{Axes, Direction, Frames, Movie, Preparation},
+    movie::{
+        Axes, Direction, Frames, Movie, Preparation, correlation_time, independent_frames,
+        visit_sample,
+    },
 };
 use plumetrace_report::MeanImage;
+use plumetrace_search::episodes::frames_for_interval;
 
 use super::{cell_statistics::CellStatistics, description::Description};
 
@@ -25,13 +32,51 @@ pub(super) const THRESHOLD_FLAGS: &str = "--relative-threshold 1 -o tables.h5";
 const FIFTH_PERCENTILE: f64 = 1.645;
 
 /// A movie whose source is known.
-pub(super) fn placed(kind: &str, path: &Path, layout: &MovieLayout, movie: &Movie) -> Description {
-    Description::new(kind)
+pub(super) fn placed(
+    kind: &str,
+    path: &Path,
+    layout: &MovieLayout,
+    movie: &Movie,
+    monitor: &Monitor,
+) -> Result<Description> {
+    let description = Description::new(kind)
         .fact("sources", movie.sources())
         .fact("frames", movie.frames())
         .fact("shape", movie.shape().to_vec())
         .fact("source_cell", movie.shape().indices(movie.source_cell()).to_vec())
-        .read_by("likelihood", path, &format!("{} {THRESHOLD_FLAGS}", layout.typed()))
+        .read_by("likelihood", path, &format!("{} {THRESHOLD_FLAGS}", layout.typed()));
+    with_length_needed(description, movie, None, monitor)
+}
+
+/// Adds how long a movie of this plume must be. Without a `threshold`, a hit is the mean of the
+/// values above zero.
+fn with_length_needed(
+    description: Description,
+    movie: &Movie,
+    threshold: Option<f64>,
+    monitor: &Monitor,
+) -> Result<Description> {
+    const FRAMES_SAMPLED: usize = 64;
+    let (mut sum, mut count) = (0.0, 0.0);
+    if threshold.is_none() {
+        visit_sample(movie, FRAMES_SAMPLED, monitor, |values| {
+            for &value in values.iter().filter(|value| **value > 0.0 && value.is_finite()) {
+                (sum, count) = (sum + f64::from(value), count + 1.0);
+            }
+        })?;
+    }
+    let time = correlation_time(movie, threshold.unwrap_or(sum / count), monitor)?;
+    // Half of the frames go to the tables.
+    let needed = 2 * frames_for_interval(movie.shape()[0] as f64, time).div_ceil(movie.sources());
+    let worth = independent_frames(movie.frames(), time).round();
+    Ok(description
+        .fact("correlation_time", (10.0 * time).round() / 10.0)
+        .fact("independent_frames", worth as usize)
+        .fact("frames_needed", needed)
+        .note(format!(
+            "Its {} frames are worth about {worth} independent ones. Searches of as many moves as the window is long need about {needed} frames for an interval, half of them for the tables.",
+            movie.frames()
+        )))
 }
 
 /// Draws the window that a movie's flags give.
@@ -108,7 +153,18 @@ pub(super) fn suggest(
         ..layout.clone()
     };
     let pixels = bin.pow(movie.shape().axes() as u32);
-    let rest = threshold_flags(&statistics, pixels, layout).context("the movie holds no number")?;
+    let threshold = threshold_above_background(&statistics, pixels, layout)?;
+    let rest = threshold.map_or(THRESHOLD_FLAGS.into(), |threshold| {
+        format!("--background p5 --threshold {threshold} -o tables.h5")
+    });
+    let background =
+        threshold.map(|_| BackgroundChoice::Percentile(5.0)).or(layout.background.clone());
+    let window = formats::movie::open(
+        path,
+        &MovieLayout { background, ..suggested.clone() },
+        &monitor.relaying(|_| None),
+    )?;
+    description = with_length_needed(description, &window, threshold, monitor)?;
     description = description.read_by("likelihood", path, &format!("{} {rest}", suggested.typed()));
     description.commands.rotate_right(1);
     let place = AXIS_NAMES
@@ -134,22 +190,17 @@ fn bin_at(shape: Shape, source: Cell, frames: usize) -> usize {
 }
 
 /// A threshold clear of the noise in the mean of that many `pixels`, if there is a background.
-fn threshold_flags(
+fn threshold_above_background(
     statistics: &CellStatistics,
     pixels: usize,
     layout: &MovieLayout,
-) -> Option<String> {
+) -> Result<Option<f64>> {
     let (noise, background) = (statistics.noise(), statistics.background());
-    if background.is_nan() {
-        return None;
-    }
+    ensure!(!background.is_nan(), "the movie holds no number");
     if layout.background.is_some() || (noise == 0.0 && background == 0.0) {
-        return Some(THRESHOLD_FLAGS.into());
+        return Ok(None);
     }
     let clear = (6.0 * noise / (pixels as f64).sqrt()).max(0.2 * statistics.peak_deviation());
-    let threshold: f64 = format!("{:.1e}", FIFTH_PERCENTILE * noise + clear).parse().ok()?;
-    Some(match threshold > 0.0 {
-        true => format!("--background p5 --threshold {threshold} -o tables.h5"),
-        false => THRESHOLD_FLAGS.into(),
-    })
+    let threshold: f64 = format!("{:.1e}", FIFTH_PERCENTILE * noise + clear).parse()?;
+    Ok(Some(threshold).filter(|&threshold| threshold > 0.0))
 }

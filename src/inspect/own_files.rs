@@ -9,6 +9,7 @@ use plumetrace_io::{
     formats::{self, policy::read_history},
     store::{Hdf5File, read_text, read_text_attribute, table::TableReader},
 };
+use plumetrace_stages::statistics::Summary;
 use serde_json::Value;
 
 use super::{description::Description, movies::placed, particles};
@@ -26,7 +27,7 @@ pub(super) fn hdf5(path: &Path, file: &Hdf5File, monitor: &Monitor) -> Result<Op
         "dumps" => particles::describe(path, &DumpLayout::default())?,
         "movie" => {
             let layout = &Default::default();
-            placed(&kind, path, layout, &formats::movie::open(path, layout, monitor)?)
+            placed(&kind, path, layout, &formats::movie::open(path, layout, monitor)?, monitor)?
         }
         "tables" => {
             let tables = formats::tables::load(path)?;
@@ -38,6 +39,9 @@ pub(super) fn hdf5(path: &Path, file: &Hdf5File, monitor: &Monitor) -> Result<Op
                 .read_by("search", path, "--policy infotaxis --episodes 1000")
                 .read_by("export", path, "-o tables.csv")
         }
+        "statistics" => Description::new(kind)
+            .fact("summary", serde_json::to_value(Summary::of(&formats::statistics::load(path)?))?)
+            .read_by("export", path, "-o statistics.csv"),
         "policy" => read_history(path).map(|_| policy(&kind, path))?,
         _ => Description::new(kind),
     };

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use plumetrace_base::ensure_usage;
+use plumetrace_base::{ensure_usage, geometry::Cell};
 use plumetrace_io::store::COMMIT;
-use plumetrace_plume::likelihood::ConvergenceSettings;
+use plumetrace_plume::{likelihood::ConvergenceSettings, statistics::StatisticsSettings};
 use plumetrace_report::Manifest;
 
 use super::{
@@ -16,8 +16,8 @@ use super::{
     requests,
     searches::Searches,
     selection::{ensure_known, is_among},
-    study::{Convergence, Study},
-    tasks::{Converge, Report},
+    study::{Convergence, Statistics, Study},
+    tasks::{Converge, Measure, Report},
 };
 
 /// Paths in a study are relative to its folder, `home`.
@@ -33,12 +33,19 @@ pub(super) fn plan_study(study: &Study, home: &Path, results: &Path) -> Result<P
         ensure_usage!(!plumes.is_empty(), "[convergence] needs a movie");
         ensure_known(&problems, &table.wind, &table.threshold).context("[convergence]")?;
     }
+    if let Some(table) = &study.statistics {
+        ensure_usage!(!plumes.is_empty(), "[statistics] needs a movie");
+        ensure_known(&problems, &table.wind, &table.threshold).context("[statistics]")?;
+    }
     let requests = requests::of_study(study, &problems)?;
     for (problem, requests) in problems.iter().zip(&requests) {
         let history = requests.iter().map(|request| request.entry.history).max().unwrap_or(0);
         let mut entry = problem.entry(history, &mut plan)?;
         if let Some(table) = &study.convergence {
             entry.convergence = convergence(table, problem, &mut plan)?;
+        }
+        if let Some(table) = &study.statistics {
+            entry.statistics = statistics(table, problem, &mut plan).context("[statistics]")?;
         }
         manifest.problems.push(entry);
     }
@@ -64,4 +71,15 @@ fn convergence(table: &Convergence, problem: &Problem, plan: &mut Plan) -> Resul
     let tables = problem.tables(table.lag as f64, plan)?;
     let folder = plan.add(&problem.label, Converge { settings, tables, movie })?;
     Ok(Some(folder.join(Converge::FILE).in_results()))
+}
+
+fn statistics(table: &Statistics, problem: &Problem, plan: &mut Plan) -> Result<Option<PathBuf>> {
+    let wanted = is_among(problem, &table.wind, &table.threshold);
+    let Some(movie) = problem.movie().filter(|_| wanted) else { return Ok(None) };
+    let (probe, max_lag) = (table.probe.clone(), table.max_lag);
+    let checked = StatisticsSettings { probe: probe.clone(), max_lag, ..Default::default() };
+    checked.validate().and_then(|()| checked.probes(problem.shape, Cell::default()))?;
+    let (tables, cells) = (problem.tables(1.0, plan)?, problem.cells());
+    let folder = plan.add(&problem.label, Measure { tables, movie, probe, max_lag, cells })?;
+    Ok(Some(folder.join(Measure::FILE).in_results()))
 }

@@ -65,7 +65,7 @@ pub(super) fn wind_label(wind: Option<&Label>) -> String {
 
 fn simulated(study: &Study, plan: &mut Plan, manifest: &mut Manifest) -> Result<Vec<Plume>> {
     let Some(simulate) = &study.simulate else { return Ok(Vec::new()) };
-    let settings = study.resolve([simulate])?;
+    let settings = study.simulation(simulate)?;
     settings.validate().context("[simulate]")?;
     let folder = plan.add("", Simulate(settings.clone()))?;
     manifest.flow = Some(folder.in_results());

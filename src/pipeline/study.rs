@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, num::NonZeroUsize, path::PathBuf};
 
 use anyhow::Result;
+use plumetrace_base::geometry::Indices;
 use plumetrace_flow::SimulateSettings;
 use plumetrace_io::{
     dumps::DumpLayout,
@@ -41,6 +42,7 @@ pub(super) struct Study {
     /// Further searches, each laid over `search`.
     pub sweeps: BTreeMap<String, Partial<SweepTable>>,
     pub convergence: Option<Convergence>,
+    pub statistics: Option<Statistics>,
     #[serde(skip_serializing)]
     pub report: Style,
 }
@@ -103,6 +105,15 @@ pub(super) struct Convergence {
     pub truncation: usize,
 }
 
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Statistics {
+    pub wind: List<Label>,
+    pub threshold: List<f64>,
+    pub probe: Vec<Indices>,
+    pub max_lag: Option<usize>,
+}
+
 impl Default for Likelihood {
     fn default() -> Self {
         Self {
@@ -128,6 +139,12 @@ impl Study {
         layers: impl IntoIterator<Item = &'a Partial<T>>,
     ) -> Result<T> {
         layers.into_iter().fold(Partial::seeded(self.seed)?, Partial::under).complete()
+    }
+
+    /// A job's name stands for its result, so nothing is left to a run that it may resume.
+    pub fn simulation(&self, table: &Partial<SimulateSettings>) -> Result<SimulateSettings> {
+        let settings = self.resolve([table])?;
+        Ok(SimulateSettings { schmidt: Some(settings.schmidt()), ..settings })
     }
 
     /// `search`, under a model's own table, under that of a sweep.
@@ -164,7 +181,7 @@ impl Study {
     pub fn described(&self) -> Result<Value> {
         let mut settings = serde_json::to_value(self)?;
         if let Some(simulate) = &self.simulate {
-            settings["simulate"] = serde_json::to_value(self.resolve([simulate])?)?;
+            settings["simulate"] = serde_json::to_value(self.simulation(simulate)?)?;
         }
         let has_movies = self.simulate.is_some() || self.dumps.len() + self.movie.len() > 0;
         if !has_movies {

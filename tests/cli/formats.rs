@@ -58,6 +58,15 @@ fn a_weighted_box_and_tables_of_levels_open_whole() {
 }
 
 #[test]
+fn stored_statistics_open_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.h5", include_bytes!("../formats/statistics-1.h5"));
+    assert_eq!(sandbox.json("inspect s.h5")["summary"]["max_lag"], 2);
+    sandbox.json("export s.h5 --array axis_mean -o axis.csv");
+    assert_eq!(sandbox.read("axis.csv"), "offset_x,axis_mean\n0,0.5\n1,1.0\n");
+}
+
+#[test]
 fn a_newer_version_of_each_is_refused_by_name() {
     let hdf5_readers = [
         ("wind-3.h5", "likelihood wind-3.h5 --threshold 1 -o t.h5"),

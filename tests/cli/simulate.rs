@@ -21,7 +21,8 @@ fn assert_same_results(sandbox: &Sandbox, [one, other]: [&str; 2]) {
 #[test]
 fn a_killed_run_resumes_to_the_same_numbers_on_any_threads() {
     let sandbox = Sandbox::new();
-    let line = format!("{SMALL} --frames 205 --store movies");
+    let line =
+        format!("{SMALL} --frames 205 --frame-interval 0.7 --source-radius 1 --store movies");
     let summary = sandbox.json(&format!("{line} -o whole --threads 1"));
     assert!(summary["re_lambda"].as_f64().unwrap() > 10.0);
     assert!((0.9..1.2).contains(&summary["kmax_eta"].as_f64().unwrap()));
@@ -75,7 +76,7 @@ fn a_resumed_run_names_an_earlier_file_that_is_gone_or_cut_short() {
 #[test]
 fn gridding_the_dumps_gives_the_movie_made_while_running() {
     let sandbox = Sandbox::new();
-    sandbox.json(&format!("{SMALL} --frames 15 --store both -o flow"));
+    sandbox.json(&format!("{SMALL} --frames 15 --frame-interval 0.4 --store both -o flow"));
     sandbox.json(
         "grid flow/wind-3/dumps-000000.h5part flow/wind-3/dumps-000010.h5part --source 0,0,0 \
          --source-column source --source-cell 2,4 --shape 15,9 --cell 3 --slab 6 -o gridded.h5",
@@ -86,7 +87,8 @@ fn gridding_the_dumps_gives_the_movie_made_while_running() {
     let mut ids = values(&sandbox, "flow/wind-3/dumps-000010.h5part", "Step#14/id");
     ids.sort_by(f64::total_cmp);
     assert!(ids.is_sorted_by(|a, b| a < b));
-    assert_eq!(ids.last(), Some(&(2.0 * 12.0 * (5.0 + 15.0) - 1.0)));
+    assert_eq!(ids.last(), Some(&(2.0 * 12.0 * (5.0 + 6.0) - 1.0)));
+    assert_eq!(values(&sandbox, "gridded.h5", "step"), values(&sandbox, "flow/wind-3.h5", "step"));
 }
 
 #[test]
@@ -143,6 +145,9 @@ fn bad_settings_are_named_and_leave_nothing_behind() {
         ("--emission 1,2", "each of the 5 winds"),
         ("--kmax-eta nan", "kmax_eta"),
         ("--frames 0", "frames"),
+        ("--schmidt 0", "schmidt"),
+        ("--frame-interval 2", "frame_interval"),
+        ("--source-radius -1", "source_radius"),
         ("--interpolation 5", "interpolation"),
         ("--source-cell 60,0", "outside"),
         ("--wind-direction 0,1,0", "mostly toward +x"),
@@ -168,8 +173,22 @@ fn a_stored_checkpoint_resumes_and_a_newer_one_is_refused() {
     let [resumed, fresh] = ["flow", "fresh"]
         .map(|folder| sandbox.json(&format!("{line} -o {folder}"))["re_lambda"].as_f64().unwrap());
     assert!((resumed / fresh - 1.0).abs() < 1e-4);
+    // It began before tracers diffused, and goes on so.
+    sandbox.json(&format!("{line} --schmidt inf -o sharp"));
+    let last =
+        |folder| values(&sandbox, &format!("{folder}/wind-3/dumps-000000.h5part"), "Step#1/y");
+    let is_near = |folder| last("flow").iter().zip(last(folder)).all(|(a, b)| (a - b).abs() < 0.01);
+    assert!(is_near("sharp") && !is_near("fresh"));
+    sandbox.fails(&format!("{line} --schmidt 1 -o flow"), 2, &["schmidt"]);
     let file = hdf5::File::open_rw(sandbox.path("flow/checkpoint.h5")).unwrap();
     file.attr("format_version").unwrap().write_scalar(&2).unwrap();
     file.close().unwrap();
     sandbox.fails(&format!("{line} -o flow"), 1, &["checkpoint format version 2"]);
+}
+
+#[test]
+fn the_taylor_green_vortex_follows_the_published_one() {
+    let summary = Sandbox::new().json("taylor-green --grid 64");
+    assert!(summary["energy_error"].as_f64().unwrap() < 1e-4, "{summary}");
+    assert!(summary["dissipation_error"].as_f64().unwrap() < 1e-2, "{summary}");
 }

@@ -12,11 +12,16 @@ pub fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
     *values.select_nth_unstable_by(rank.saturating_sub(1), f64::total_cmp).1
 }
 
+/// The value that a standard normal variable stays below with this chance.
+pub fn normal_quantile(chance: f64) -> f64 {
+    Normal::standard().inverse_cdf(chance)
+}
+
 /// The 97.5% point of Student's t, or NaN without any degree of freedom.
 pub fn student_975(freedom: f64) -> f64 {
     // Beyond this the inverse loses more digits than the point still changes.
     if freedom > 1e5 {
-        return Normal::standard().inverse_cdf(0.975);
+        return normal_quantile(0.975);
     }
     StudentsT::new(0.0, 1.0, freedom).map_or(f64::NAN, |t| t.inverse_cdf(0.975))
 }

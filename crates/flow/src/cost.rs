@@ -34,11 +34,13 @@ impl SimulateSettings {
     pub fn cost(&self) -> Cost {
         let (grid, frames) = (self.box_grid(), self.frames as f64);
         let u_rms = VELOCITY_FACTOR * grid.shortest_side().cbrt();
-        let steps_per_frame = (TOP_SPEED_TO_RMS * u_rms * grid.k_max() / self.courant).ceil();
+        let step_rate = (TOP_SPEED_TO_RMS * u_rms * grid.k_max() / self.courant).ceil();
         let (points, tracers) = (grid.size() as f64, self.expected_tracers(u_rms));
         let stencil = self.interpolation.pow(2) * self.interpolation.div_ceil(4) / 16;
-        let flow_time = (self.recording_start() + self.frames) as f64;
-        let tracer_time = (self.plume_spin_up + self.frames) as f64;
+        // A frame takes at least one step.
+        let recorded = frames * (step_rate * self.frame_interval).ceil() / step_rate;
+        let flow_time = self.recording_start() as f64 + recorded;
+        let tracer_time = self.plume_spin_up as f64 + recorded;
         let seconds_per_step = flow_time * points * SECONDS_PER_POINT_AND_STEP
             + tracer_time * tracers * stencil as f64 * SECONDS_PER_TRACER_AND_STEP;
 
@@ -55,7 +57,7 @@ impl SimulateSettings {
             disk += frames * cells * BYTES_PER_MOVIE_CELL;
         }
         Cost {
-            cpu_seconds: steps_per_frame * seconds_per_step,
+            cpu_seconds: step_rate * seconds_per_step,
             memory_bytes: memory as u64,
             disk_bytes: disk as u64,
         }

@@ -86,13 +86,15 @@ pub struct Dispersion {
 
 impl Diagnostics {
     pub fn of(simulation: &Simulation) -> Self {
-        let spreads = &simulation.history.spreads[1..];
+        let (settings, spreads) = (simulation.settings, &simulation.history.spreads[1..]);
+        let since_release =
+            |age| settings.time_after(settings.spin_up + age) - settings.spin_up as f64;
         Self {
             summary: Summary::of(simulation),
             spectrum: Spectrum::of(simulation),
             budget: Budget::of(simulation),
             dispersion: Dispersion {
-                time: (1..=spreads.len()).map(|time| time as f64).collect(),
+                time: (1..=spreads.len()).map(since_release).collect(),
                 single: spreads.iter().map(|spread| spread.displacement).collect(),
                 pair: spreads.iter().map(|spread| spread.separation).collect(),
             },
@@ -136,8 +138,8 @@ impl Summary {
             tau_eta: eta * eta,
             u_rms,
             dissipation,
-            injection: mean(recorded, |sample| sample.work),
-            budget_residual: budget_residual(since_start),
+            injection: mean(recorded, |sample| sample.work) / settings.frame_interval,
+            budget_residual: budget_residual(since_start, settings.frame_interval),
             integral_scale,
             large_eddy_time,
             steps_per_frame: mean(recorded, |sample| sample.steps as f64),
@@ -167,12 +169,17 @@ impl Spectrum {
 impl Budget {
     fn of(simulation: &Simulation) -> Self {
         let samples = &simulation.history.samples[1..];
-        let start = simulation.settings.recording_start() as f64;
+        let (settings, start) = (simulation.settings, simulation.settings.recording_start());
+        let duration = |index| if index < start { 1.0 } else { settings.frame_interval };
         let series = |quantity: fn(&Sample) -> f64| samples.iter().map(quantity).collect();
         Self {
-            time: (0..samples.len()).map(|index| index as f64 - start).collect(),
+            time: (0..samples.len())
+                .map(|index| settings.time_after(index) - start as f64)
+                .collect(),
             energy: series(|sample| sample.energy),
-            injection: series(|sample| sample.work),
+            injection: (0..samples.len())
+                .map(|index| samples[index].work / duration(index))
+                .collect(),
             dissipation: series(|sample| sample.dissipation),
             re_lambda: series(|sample| re_lambda(&[*sample])),
         }
@@ -184,10 +191,10 @@ fn re_lambda(samples: &[Sample]) -> f64 {
     u_rms(samples).powi(2) * (15.0 / mean(samples, |sample| sample.dissipation)).sqrt()
 }
 
-fn budget_residual(samples: &[Sample]) -> f64 {
+fn budget_residual(samples: &[Sample], interval: f64) -> f64 {
     let (mut unexplained, mut dissipated) = (0.0, 0.0);
     for [before, after] in samples.array_windows() {
-        let lost = (before.dissipation + after.dissipation) / 2.0;
+        let lost = (before.dissipation + after.dissipation) / 2.0 * interval;
         unexplained += after.work - lost - (after.energy - before.energy);
         dissipated += lost;
     }

@@ -6,9 +6,9 @@ use super::{forcing::dot, grid::multiplicity, probes::Spread, spectral::Flow};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct History {
-    /// One for each whole time, from 0.
+    /// One at the start, and one after each advance.
     pub samples: Vec<Sample>,
-    /// One for each whole time since the sources opened.
+    /// Likewise since the sources opened.
     pub spreads: Vec<Spread>,
     /// Summed over the recorded frames, by shell.
     pub shell_energy: Vec<f64>,

@@ -5,9 +5,13 @@
 
 use std::f64::consts::PI;
 
+use plumetrace_base::random::{Stream, stream};
 use plumetrace_plume::movie::Window;
+use rand::RngExt;
+use rand_distr::UnitBall;
 
 use super::{
+    diffusion::{NORMALS, Schmidt},
     heading::Heading,
     settings::SimulateSettings,
     spectral::Flow,
@@ -28,6 +32,10 @@ pub struct Plume {
     heading: Heading,
     followed: [[f64; 2]; 3],
     stencil_width: usize,
+    schmidt: Schmidt,
+    radius: f32,
+    /// Of its own random numbers.
+    seed: u64,
 }
 
 /// The step that the flow has just taken, in time since the sources opened.
@@ -59,6 +67,10 @@ impl Plume {
                 heading: Heading::toward(settings.wind_direction),
                 followed: settings.followed_region(wind),
                 stencil_width: settings.interpolation,
+                schmidt: settings.schmidt(),
+                radius: settings.source_radius as f32,
+                seed: stream(settings.seed, &format!("plume in wind {wind}"), source.into())
+                    .random(),
             }
         };
         let winds = settings.winds_and_rates();
@@ -73,17 +85,31 @@ impl Plume {
                 as f32
         });
         let sampler = Sampler { field: flow.field(), width: self.stencil_width, origin, heading };
-        sampler.advance(&mut self.tracers, interval.steps, speed);
-        self.emit(sampler, interval, speed);
+        // Each step has its own stream, so a checkpoint need not keep one.
+        let random = &mut stream(self.seed, "step", interval.end.to_bits());
+        let spread = self.schmidt.spread(interval.steps.dt());
+        let walk = (spread > 0.0).then_some((spread, &mut *random));
+        sampler.advance(&mut self.tracers, interval.steps, speed, walk);
+        self.emit(sampler, interval, speed, random);
     }
 
     /// Each tracer starts where the source was at its own moment of birth. Starting a step's
     /// tracers together would break the plume into beads.
-    fn emit(&mut self, sampler: Sampler, interval: StepInterval, speed: f64) {
+    fn emit(&mut self, sampler: Sampler, interval: StepInterval, speed: f64, random: &mut Stream) {
         let births = (self.rate * interval.start) as i64..(self.rate * interval.end) as i64;
         let age = |birth: i64| interval.end - (birth + 1) as f64 / self.rate;
         let id = |birth| birth * i64::from(self.sources) + i64::from(self.source);
-        let at_source = |birth| Tracer::new(id(birth), [(speed * age(birth)) as f32, 0.0, 0.0]);
+        let at_source = |birth| {
+            let mut place = [(speed * age(birth)) as f32, 0.0, 0.0];
+            if self.radius > 0.0 {
+                let within: [f32; 3] = random.sample(UnitBall);
+                (0..3).for_each(|axis| place[axis] += self.radius * within[axis]);
+            }
+            if self.schmidt != Schmidt::NO_DIFFUSION {
+                NORMALS.displace(&mut place, self.schmidt.spread(age(birth)), random);
+            }
+            Tracer::new(id(birth), place)
+        };
         let mut newborn: Vec<Tracer> = births.clone().map(at_source).collect();
         sampler.release(&mut newborn);
         for (tracer, birth) in newborn.iter_mut().zip(births) {

@@ -12,7 +12,7 @@ use super::{
 
 const PAIRS: i64 = 512;
 
-/// Dispersion is long diffusive by this many Kolmogorov times.
+/// Dispersion is long diffusive by this many frames.
 pub const LIFETIME: usize = 1000;
 
 pub struct Probes {
@@ -48,7 +48,7 @@ impl Probes {
     }
 
     pub fn advance(&mut self, flow: &Flow, steps: Steps) {
-        self.sampler(flow).advance(&mut self.tracers, steps, 0.0);
+        self.sampler(flow).advance(&mut self.tracers, steps, 0.0, None);
     }
 
     fn sampler<'a>(&self, flow: &'a Flow) -> Sampler<'a> {

@@ -10,7 +10,7 @@ use plumetrace_base::{
 use plumetrace_plume::movie::Window;
 use serde::{Deserialize, Serialize};
 
-use super::{grid::Grid, spectral, tracers::STENCIL_WIDTHS};
+use super::{diffusion::Schmidt, grid::Grid, spectral, tracers::STENCIL_WIDTHS};
 
 const MOST_POINTS: usize = 4096;
 const MOST_FRAMES: usize = 10_000_000;
@@ -21,7 +21,7 @@ const MOST_COURANT: f64 = 2.8;
 
 settings! {
     // Lengths are in Kolmogorov lengths and times in Kolmogorov times: the viscosity is 1, and the
-    // force aims at a dissipation rate of 1. A frame lasts one unit of time.
+    // force aims at a dissipation rate of 1.
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(default, deny_unknown_fields)]
     pub struct SimulateSettings {
@@ -29,8 +29,10 @@ settings! {
         pub grid: [usize; 3] = [64, 32, 32] => value("NX,NY,NZ"),
         /// The resolution to aim at; with the grid, it sets the Reynolds number
         pub kmax_eta: f64 = 1.05,
-        /// Frames to record, one per Kolmogorov time; raise it to extend a finished run
+        /// Frames to record; raise it to extend a finished run
         pub frames: usize = 200,
+        /// The time between frames, in Kolmogorov times; at most 1
+        pub frame_interval: f64 = 1.0 => value("DT"),
         /// Kolmogorov times for the flow to become stationary, before any tracer is emitted
         pub spin_up: usize = 150,
         /// Kolmogorov times for the plumes to fill the window, before the first frame
@@ -39,10 +41,14 @@ settings! {
         pub winds: Vec<f64> = vec![0.0, 1.5, 3.0, 6.0, 9.0] => commas().hyphens(),
         /// Where in the box the winds blow. One oblique to x keeps the same eddies from returning
         pub wind_direction: [f64; 3] = [1.0, 0.0, 0.0] => value("X,Y,Z").hyphens(),
-        /// Tracers emitted by each source in each frame: one number, or one for each wind
+        /// Tracers emitted by each source in a Kolmogorov time: one number, or one for each wind
         pub emission: Vec<f64> = vec![20.0] => commas().hyphens(),
-        /// Point sources
+        /// The viscosity over the tracers' diffusivity; inf turns diffusion off [default: 1, or that of the run that is resumed]
+        pub schmidt: Option<Schmidt> => value("S"),
+        /// Sources, spread through the box
         pub sources: u8 = 5,
+        /// Tracers leave from anywhere in a ball of this radius, in Kolmogorov lengths
+        pub source_radius: f64 = 0.0 => value("R"),
         /// The window's cells along and across the wind, on one to three axes
         pub shape: Shape = [49, 21].into() => value("NX,NY[,NZ]"),
         /// The source's cell in the window; in calm air it is the middle one
@@ -65,7 +71,7 @@ settings! {
         pub courant: f64 = MOST_COURANT,
         /// The correlation time of the force, in Kolmogorov times
         pub forcing_time: f64 = 2.0,
-        /// Seed of the starting flow and the force
+        /// Seed of the starting flow, the force and the random walks
         pub seed: u64 = 0,
     }
 }
@@ -89,6 +95,15 @@ impl Output {
 }
 
 impl SimulateSettings {
+    /// From what a file records of its run. One that gives no Schmidt number had no diffusion.
+    pub fn as_stored(self) -> Self {
+        Self { schmidt: self.schmidt.or(Some(Schmidt::NO_DIFFUSION)), ..self }
+    }
+
+    pub fn schmidt(&self) -> Schmidt {
+        self.schmidt.unwrap_or(Schmidt::USUAL)
+    }
+
     pub fn validate(&self) -> Result<()> {
         self.validate_flow()?;
         self.validate_plumes()?;
@@ -117,6 +132,9 @@ impl SimulateSettings {
             ("courant", self.courant, [0.01, MOST_COURANT]),
             ("forcing_time", self.forcing_time, [0.5, 100.0]),
             ("margin", self.margin, [0.0, 100.0]),
+            ("frame_interval", self.frame_interval, [0.001, 1.0]),
+            ("schmidt", self.schmidt().0, [0.01, f64::INFINITY]),
+            ("source_radius", self.source_radius, [0.0, 1e4]),
         ] {
             let allowed = (least..=most).contains(&value);
             ensure_usage!(allowed, "{name} must be from {least} to {most}, not {value}");
@@ -169,7 +187,7 @@ impl SimulateSettings {
         Grid::with_k_max(self.grid, self.kmax_eta)
     }
 
-    /// Each wind, with the tracers that each of its sources emits in a frame.
+    /// Each wind, with the tracers that each of its sources emits in unit time.
     pub(super) fn winds_and_rates(&self) -> impl Iterator<Item = (f64, f64)> {
         self.winds.iter().copied().zip(self.emission.iter().copied().cycle())
     }
@@ -203,7 +221,14 @@ impl SimulateSettings {
         [x, y, [-height, height]].map(|[low, high]| [low - margin, high + margin])
     }
 
-    /// Frame n is taken n + 1 Kolmogorov times after this.
+    /// The time after so many of a simulation's advances, which last a Kolmogorov time each until
+    /// the recording starts, and then a frame.
+    pub(super) fn time_after(&self, advances: usize) -> f64 {
+        let start = self.recording_start();
+        advances.min(start) as f64 + advances.saturating_sub(start) as f64 * self.frame_interval
+    }
+
+    /// Frame n is taken n + 1 frame intervals after this.
     pub fn recording_start(&self) -> usize {
         self.spin_up + self.plume_spin_up
     }

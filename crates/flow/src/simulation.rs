@@ -19,7 +19,7 @@ use super::{
 };
 
 /// The longest step, which keeps a slow flow's tracers and force accurate.
-const FEWEST_STEPS_PER_FRAME: f64 = 4.0;
+const FEWEST_STEPS_IN_UNIT_TIME: f64 = 4.0;
 
 pub struct Simulation<'a> {
     pub settings: &'a SimulateSettings,
@@ -41,7 +41,7 @@ impl<'a> Simulation<'a> {
             forcing: Forcing::new(grid, settings.forcing_time),
             plumes: Plume::all(settings),
             probes: Probes::new(settings),
-            steps: Steps::uniform(1.0 / FEWEST_STEPS_PER_FRAME),
+            steps: Steps::uniform(1.0 / FEWEST_STEPS_IN_UNIT_TIME),
             history: History::default(),
         }
     }
@@ -54,6 +54,7 @@ impl<'a> Simulation<'a> {
         simulation
     }
 
+    /// The number of advances so far.
     pub fn time(&self) -> usize {
         self.history.samples.len() - 1
     }
@@ -68,15 +69,19 @@ impl<'a> Simulation<'a> {
         self.history.samples.get(spin_up / 2..=spin_up).map(u_rms)
     }
 
-    /// Advances by one Kolmogorov time, in equal steps as long as the top speed allows.
+    /// Advances by a Kolmogorov time, or by a frame once those are recorded, in equal steps as long
+    /// as the top speed allows.
     pub fn advance(&mut self, monitor: &Monitor) -> Result<()> {
         let fastest_rate = self.flow.top_speed() * self.flow.grid().k_max();
-        let steps = (fastest_rate / self.settings.courant).ceil().max(FEWEST_STEPS_PER_FRAME);
+        let is_recording = self.time() >= self.settings.recording_start();
+        let duration = if is_recording { self.settings.frame_interval } else { 1.0 };
+        let rate = (fastest_rate / self.settings.courant).max(FEWEST_STEPS_IN_UNIT_TIME);
+        let steps = (rate * duration).ceil();
         let mut random = stream(self.settings.seed, "force", self.time() as u64);
         let mut work = 0.0;
         for step in 0..steps as usize {
             monitor.check()?;
-            self.steps = self.steps.followed_by(1.0 / steps);
+            self.steps = self.steps.followed_by(duration / steps);
             work += self.forcing.drive(&mut self.flow, self.steps.dt(), &mut random);
             self.advance_tracers([step, step + 1].map(|step| step as f64 / steps));
         }
@@ -95,7 +100,12 @@ impl<'a> Simulation<'a> {
     fn advance_tracers(&mut self, fractions: [f64; 2]) {
         let Some(u_rms) = self.reference_speed() else { return };
         let age = self.time() - self.settings.spin_up;
-        let [start, end] = fractions.map(|fraction| age as f64 + fraction);
+        let [from, to] = [0, 1].map(|later| {
+            self.settings.time_after(self.time() + later) - self.settings.spin_up as f64
+        });
+        // One step must end exactly where the next begins, or a tracer would be born twice.
+        let [start, end] =
+            fractions.map(|share| if share < 1.0 { from + share * (to - from) } else { to });
         let interval = StepInterval { start, end, steps: self.steps, u_rms };
         self.plumes.par_iter_mut().for_each(|plume| plume.advance(&self.flow, interval));
         if age < probes::LIFETIME {

@@ -53,7 +53,7 @@ fn tracers_follow_a_known_flow_to_third_order_with_uneven_steps() {
         let (mut steps, mut elapsed) = (Steps::uniform(dt), 0.0);
         let errors = [0.8, 1.2].into_iter().cycle().take(count).map(|share| {
             steps = steps.followed_by(share * dt);
-            sampler.advance(&mut tracers, steps, wind);
+            sampler.advance(&mut tracers, steps, wind, None);
             elapsed += steps.dt();
             let [x, y, _] = tracers[0].position.map(f64::from);
             (x - wind * elapsed).hypot(y - (wind * elapsed).sin() / wind)
@@ -70,6 +70,7 @@ fn a_source_moving_through_a_shear_wave_leaves_an_unbroken_streak() {
         winds: vec![6.0],
         emission: vec![50.0],
         sources: 1,
+        schmidt: Some(Schmidt::NO_DIFFUSION),
         ..SimulateSettings::default()
     };
     let mut flow = Flow::new(settings.box_grid(), 0.0);
@@ -98,6 +99,7 @@ fn an_oblique_wind_carries_its_source_across_the_box_and_keeps_its_own_axes() {
         wind_direction: [12.0, 4.0, 3.0],
         emission: vec![50.0],
         sources: 1,
+        schmidt: Some(Schmidt::NO_DIFFUSION),
         interpolation: 8,
         ..SimulateSettings::default()
     };
@@ -160,4 +162,97 @@ fn forced_turbulence_closes_its_energy_budget_near_the_intended_dissipation() {
     // Tracers move ballistically at first, and in the end the two of a pair forget each other.
     assert!((0.5..1.5).contains(&(dispersion.single[0] / (2.0 * energy))));
     assert!((1.6..2.4).contains(&(dispersion.pair[299] / dispersion.single[299])));
+}
+
+/// One source's plume in still fluid, with a wind of that speed, after so many steps of 0.1.
+fn laminar_plume(settings: SimulateSettings, speed: f64, steps: u32) -> Vec<[f64; 3]> {
+    let settings = SimulateSettings { grid: [16; 3], winds: vec![speed], sources: 1, ..settings };
+    let (flow, mut plume) = (Flow::new(settings.box_grid(), 1.0), Plume::all(&settings).remove(0));
+    for step in 0..steps {
+        let [start, end] = [step, step + 1].map(|step| f64::from(step) / 10.0);
+        plume.advance(&flow, StepInterval { start, end, steps: Steps::uniform(0.1), u_rms: 1.0 });
+    }
+    plume.tracers.iter().map(|tracer| tracer.position.map(f64::from)).collect()
+}
+
+#[test]
+fn a_puff_in_still_fluid_has_the_variance_of_diffusion() {
+    let settings =
+        SimulateSettings { emission: vec![0.0], schmidt: Some(Schmidt(4.0)), ..Default::default() };
+    let (flow, mut plume) = (Flow::new(settings.box_grid(), 1.0), Plume::all(&settings).remove(0));
+    plume.tracers = vec![Tracer::new(0, [0.0; 3]); 40_000];
+    for step in 0..12 {
+        let [start, end] = [step, step + 1].map(|step| f64::from(step) / 4.0);
+        plume.advance(&flow, StepInterval { start, end, steps: Steps::uniform(0.25), u_rms: 0.0 });
+    }
+    let moment = |of: &dyn Fn([f32; 3]) -> f32| {
+        plume.tracers.iter().map(|tracer| f64::from(of(tracer.position))).sum::<f64>() / 40_000.0
+    };
+    let variance = 2.0 * 3.0 / 4.0;
+    for axis in 0..3 {
+        assert!((moment(&|at| at[axis].powi(2)) / variance - 1.0).abs() < 0.025);
+        assert!((moment(&|at| at[axis].powi(4)) / variance.powi(2) - 3.0).abs() < 0.2);
+        assert!(moment(&|at| at[axis] * at[(axis + 1) % 3]).abs() < 0.025);
+    }
+}
+
+#[test]
+fn a_point_source_in_a_uniform_wind_gives_the_steady_concentration() {
+    let (rate, speed) = (20_000.0, 2.0);
+    let tracers =
+        laminar_plume(SimulateSettings { emission: vec![rate], ..Default::default() }, speed, 120);
+    // Rings about the axis, each a unit long and a unit thick.
+    for (x, r) in
+        [(-2.0, 0.0), (0.0, 1.0), (1.0, 0.0), (3.0, 0.0), (3.0, 2.0), (7.0, 0.0), (7.0, 3.0)]
+    {
+        let is_inside = |at: &&[f64; 3]| {
+            (x..x + 1.0).contains(&at[0]) && (r..r + 1.0).contains(&at[1].hypot(at[2]))
+        };
+        let exact = ndarray::indices((20, 20)).into_iter().map(|(i, j)| {
+            let [x, r] = [x + (i as f64 + 0.5) / 20.0, r + (j as f64 + 0.5) / 20.0];
+            let d = x.hypot(r);
+            rate / (2.0 * d) * (-speed * (d - x) / 2.0).exp() * r / 400.0
+        });
+        let (count, exact) = (tracers.iter().filter(is_inside).count() as f64, exact.sum::<f64>());
+        assert!((count - exact).abs() < 4.0 * exact.sqrt(), "{x} {r}: {count} {exact}");
+    }
+}
+
+#[test]
+fn a_source_with_a_radius_fills_its_ball_evenly() {
+    let still = SimulateSettings { schmidt: Some(Schmidt::NO_DIFFUSION), ..Default::default() };
+    let tracers = laminar_plume(
+        SimulateSettings { source_radius: 3.0, emission: vec![1e4], ..still },
+        0.0,
+        10,
+    );
+    let within =
+        |radius: f64| tracers.iter().filter(|at| at[0].hypot(at[1]).hypot(at[2]) <= radius).count();
+    assert_eq!(within(3.0001), 10_000);
+    assert!((1150..1350).contains(&within(1.5)), "{}", within(1.5));
+}
+
+#[test]
+fn closer_frames_keep_the_emission_and_the_budget_in_unit_time() {
+    let settings = SimulateSettings {
+        grid: [16; 3],
+        spin_up: 20,
+        plume_spin_up: 2,
+        frames: 400,
+        frame_interval: 0.1,
+        winds: vec![0.0],
+        emission: vec![7.0],
+        margin: 100.0,
+        ..SimulateSettings::default()
+    };
+    let mut simulation = Simulation::start(&settings);
+    while simulation.frames_recorded() < settings.frames {
+        simulation.advance(&Monitor::silent()).unwrap();
+    }
+    let ids = simulation.plumes[0].tracers.iter().map(|tracer| tracer.id);
+    assert!(ids.eq((0..7 * 42).map(|birth| 5 * birth)));
+    let Diagnostics { summary, dispersion, .. } = Diagnostics::of(&simulation);
+    assert!(summary.budget_residual.abs() < 0.01, "{summary:?}");
+    assert!((summary.injection / summary.dissipation - 1.0).abs() < 0.3, "{summary:?}");
+    assert_eq!(dispersion.time.last(), Some(&42.0));
 }

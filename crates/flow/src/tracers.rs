@@ -1,9 +1,12 @@
 //! Fluid particles, advanced by the third-order Adams–Bashforth method: one interpolation a step.
 
+use plumetrace_base::random::{Stream, stream};
 use pulp::{Arch, Simd, WithSimd};
+use rand::RngExt;
 use rayon::prelude::*;
 
 use super::{
+    diffusion::NORMALS,
     field::{Stencils, VelocityField},
     heading::Heading,
     lanes::{LANES, Lanes},
@@ -93,9 +96,20 @@ impl<'a> Sampler<'a> {
     }
 
     /// Takes the step that ends at this instant, in a frame where the fluid has a mean `wind`.
-    pub fn advance(self, tracers: &mut [Tracer], steps: Steps, wind: f64) {
+    /// With a `walk`, each tracer also takes a random step of that spread.
+    pub fn advance(
+        self,
+        tracers: &mut [Tracer],
+        steps: Steps,
+        wind: f64,
+        walk: Option<(f32, &mut Stream)>,
+    ) {
         let (weights, drift) = (steps.weights(), (wind * steps.dt()) as f32);
-        tracers.par_chunks_mut(TRACERS_PER_TASK).for_each(|tracers| {
+        let walk = walk.map(|(spread, random)| (spread, random.random::<u64>(), &*NORMALS));
+        tracers.par_chunks_mut(TRACERS_PER_TASK).enumerate().for_each(|(task, tracers)| {
+            let mut walk = walk.map(|(spread, seed, normals)| {
+                (spread, stream(seed, "random walk", task as u64), normals)
+            });
             for Tracer { position, velocities: [now, last, before], .. } in tracers.iter_mut() {
                 for axis in 0..3 {
                     position[axis] += weights[0] * now[axis]
@@ -103,6 +117,9 @@ impl<'a> Sampler<'a> {
                         + weights[2] * before[axis];
                 }
                 position[0] += drift;
+                if let Some((spread, random, normals)) = &mut walk {
+                    normals.displace(position, *spread, random);
+                }
                 (*before, *last) = (*last, *now);
             }
             self.sample(tracers);

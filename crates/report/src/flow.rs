@@ -11,14 +11,14 @@ use super::{
 
 /// The Kolmogorov constant.
 const SPECTRUM_CONSTANT: f64 = 1.6;
-const TIME: &str = "Time (frames)";
+const TIME: &str = "Time ($τ$_{$η$})";
 
 pub(super) fn section(diagnostics: &Diagnostics) -> Section {
     let mut section = Section::new("Flow");
     section.paragraph(
         "The flow is a direct numerical simulation, far smaller than those run on clusters. It \
          reproduces their trends, and not their digits. Its units make the viscosity 1, and the \
-         Kolmogorov scale $η$ and time $τ$_{$η$} close to 1. A frame is one unit of time.",
+         Kolmogorov scale $η$ and time $τ$_{$η$} close to 1.",
     );
     section.table(scales(diagnostics));
     section.table(winds(diagnostics));

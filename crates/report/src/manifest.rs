@@ -62,6 +62,8 @@ pub struct Problem {
     /// The tables at a lag of one frame, or else at the study's first lag.
     pub tables: Option<PathBuf>,
     pub convergence: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub statistics: Option<PathBuf>,
     pub searches: Vec<SearchEntry>,
 }
 

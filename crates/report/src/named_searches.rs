@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::Result;
 use plumetrace_base::{ensure_usage, monitor::Monitor};
-use plumetrace_plume::likelihood::Tables;
+use plumetrace_plume::{likelihood::Tables, statistics::Statistics};
 use plumetrace_search::{
     episodes::{Trace, Trials},
     model::Family,
@@ -104,10 +104,12 @@ fn file_name(path: &Value) -> Option<String> {
     Some(Path::new(path.as_str()?).file_name()?.display().to_string())
 }
 
-/// Writes a report into `folder`, and returns the path of its index. `tables` add the plume.
+/// Writes a report into `folder`, and returns the path of its index. `tables` and `statistics`
+/// add the plume.
 pub fn compare(
     named_searches: &[NamedSearch],
     tables: Option<&Tables>,
+    statistics: Option<&Statistics>,
     style: &Style,
     folder: &Path,
     monitor: &Monitor,
@@ -115,6 +117,7 @@ pub fn compare(
     style.validate()?;
     with_study(named_searches, tables, style, |mut study| {
         let case = &mut study.cases[0];
+        case.statistics = statistics.cloned().map(Cow::Owned);
         if let Some(family) =
             case.problem.model.as_ref().and_then(|name| name.parse::<Family>().ok())
         {
@@ -270,7 +273,8 @@ mod tests {
             .map(|(name, trials)| NamedSearch { name, trials, traces: &[], settings: &settings });
         let (folder, (monitor, heard)) = (tempfile::tempdir().unwrap(), Monitor::recording());
         let index =
-            compare(&named_searches, None, &Style::default(), folder.path(), &monitor).unwrap();
+            compare(&named_searches, None, None, &Style::default(), folder.path(), &monitor)
+                .unwrap();
         let index = std::fs::read_to_string(index).unwrap();
         // The differences are 2 and 4 in turn, so their standard error is 1/√69.
         for words in

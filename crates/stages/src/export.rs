@@ -9,7 +9,7 @@ use plumetrace_base::{
 };
 use plumetrace_io::{
     FileType,
-    formats::{cassandra, policy},
+    formats::{cassandra, policy, statistics::is_statistics},
     store::{
         Kind, ensure_writable, extension,
         table::{TableKind, TableReader, TableWriter, write_table},
@@ -26,6 +26,7 @@ use super::{
     likelihood,
     model::{HeldMap, ModelSettings},
     solve::{load_pomdp, validate_discount},
+    statistics,
 };
 
 /// Later columns may differ between tables of one kind.
@@ -38,7 +39,7 @@ settings! {
         pub discount: Option<f64> => value("G"),
         /// The observation that a .pomdp file starts after [default: 1 for --start hit, or else the likeliest]
         pub first_hit: Option<usize> => value("H"),
-        /// Which of the tables goes in a .npy file [default: hit]
+        /// Which of the tables goes in a .npy file [default: hit], or which of the statistics in any file
         pub array: Option<String> => value("NAME"),
     }
 }
@@ -68,6 +69,9 @@ pub fn run(settings: &ExportSettings, output: &Path, monitor: &Monitor) -> Resul
             let mut writer = TableWriter::create(output, &kind)?;
             reader.batches().try_for_each(|batch| writer.push(&batch?))?;
             writer.finish(&reader.metadata)
+        }
+        ("csv" | "parquet" | "npy", Some(input)) if is_statistics(input)? => {
+            statistics::export(input, array, output)
         }
         ("csv" | "parquet", Some(input)) if policy::is_policy(input)? => {
             let history = policy::read_history(input)?;

@@ -10,4 +10,5 @@ pub mod model;
 pub mod search;
 pub mod simulate;
 pub mod solve;
+pub mod statistics;
 mod tuning;

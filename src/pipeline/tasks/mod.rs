@@ -15,6 +15,6 @@ pub(super) use self::{
     report::Report,
     search::{SearchJob, Searcher, World},
     solve::{ModelInput, Solve},
-    tables::{Converge, Estimate, Grading},
+    tables::{Converge, Estimate, Grading, Measure},
     trace::Trace,
 };

@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use anyhow::Result;
-use plumetrace_base::monitor::Monitor;
+use plumetrace_base::{geometry::Indices, monitor::Monitor};
 use plumetrace_io::formats;
 use plumetrace_plume::{
     likelihood::{ConvergenceSettings, MapRequest, Params, convergence},
     movie::HitMovie,
+    statistics::StatisticsSettings,
 };
-use plumetrace_stages::likelihood;
+use plumetrace_stages::{likelihood, statistics};
 use serde::Serialize;
 use serde_json::{Value, to_value};
 
@@ -17,6 +18,7 @@ use super::movies::{Parts, SplitMovie};
 use crate::pipeline::{input::Input, job::Task};
 
 const TABLE_BYTES_PER_CELL: u64 = 480;
+const STATISTICS_BYTES_PER_CELL: u64 = 1000;
 const CONVERGENCE_BYTES: u64 = 100_000;
 
 /// One threshold and one lag, so that a longer sweep leaves the results of a shorter one valid.
@@ -104,5 +106,49 @@ impl Task for Converge {
 
     fn disk_bytes(&self) -> u64 {
         CONVERGENCE_BYTES
+    }
+}
+
+/// The plume's statistics, at the threshold and with the symmetry of its tables.
+#[derive(Serialize)]
+pub struct Measure {
+    pub tables: Input,
+    pub movie: SplitMovie,
+    pub probe: Vec<Indices>,
+    pub max_lag: Option<usize>,
+    #[serde(skip)]
+    pub cells: u64,
+}
+
+impl Measure {
+    pub const FILE: &str = "statistics.h5";
+}
+
+impl Task for Measure {
+    const KIND: &'static str = "statistics";
+
+    fn inputs(&self) -> Vec<&Input> {
+        [self.movie.inputs(), vec![&self.tables]].concat()
+    }
+
+    fn run(&self, folder: &Path, monitor: &Monitor) -> Result<Value> {
+        let (tables, parts) = (formats::tables::load(self.tables.path())?, self.movie.parts()?);
+        let measured = StatisticsSettings {
+            threshold: Some(tables.threshold()),
+            relative_threshold: None,
+            probe: self.probe.clone(),
+            max_lag: self.max_lag,
+            symmetry: tables.symmetry,
+            frames: Some((parts.counted.start..parts.searched.end).into()),
+        };
+        let (movies, layout) =
+            (vec![self.movie.movie.file.path().to_owned()], self.movie.movie.layout());
+        let settings = statistics::Settings { movies, measured, layout };
+        let found = statistics::run(&settings, &folder.join(Self::FILE), monitor)?;
+        Ok(to_value(statistics::Summary::of(&found))?)
+    }
+
+    fn disk_bytes(&self) -> u64 {
+        self.cells * STATISTICS_BYTES_PER_CELL
     }
 }

@@ -82,7 +82,7 @@ def test_results_are_pickled_whole(tables, policy):
         pt.learn(walk, action_timing="after"),
         pt.simulate(grid=(32, 16, 16), frames=3, spin_up=1, store="movies"),
     )
-    for result in [tables, policy, trials, trials.traces[1], model, flow]:
+    for result in [tables, pt.statistics(gridded()), policy, trials, trials.traces[1], model, flow]:
         assert again(result).summary == copy.deepcopy(result).summary == result.summary
     np.testing.assert_array_equal(again(trials.traces[1]).belief, trials.traces[1].belief)
     np.testing.assert_array_equal(again(again(model)).state, model.state)

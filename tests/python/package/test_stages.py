@@ -47,7 +47,8 @@ def test_tables(tool, puffs, tables):
     loaded, stored = pt.load("theirs.h5"), datasets("ours.h5")
     theirs = datasets("theirs.h5")
     np.testing.assert_array_equal(stored["level_count_by_part"], theirs.pop("level_count_by_part"))
-    for name, array in theirs.items():
+    for name in theirs.keys() - tables.to_xarray().coords.keys():
+        array = theirs[name]
         for ours in (getattr(tables, name), getattr(loaded, name), stored[name]):
             np.testing.assert_array_equal(ours, array)
     assert len(tables.to_polars()) == len(tables.to_pandas()) == 16 * 9
@@ -179,3 +180,21 @@ def test_results_show_themselves(movie, tables, policy):
     for result in [movie, policy, trials]:
         assert "<table>" in result._repr_html_() and "=" in repr(result)
     assert "source_radius:" in pt.search.__doc__ and "pixel_size:" in pt.likelihood.__doc__
+
+
+def test_statistics_and_xarray(puffs, tables):
+    movie = pt.Movie(puffs, axes="txy", source_cell=(2, 4), pixel_size=0.5, frame_time=0.25)
+    found = pt.statistics(movie, threshold=0.5, probe=[(5, 4), (9, 2)])
+    np.testing.assert_allclose(found.mean, puffs.mean(0, dtype=float), atol=1e-6)
+    assert found.summary["probes"] == [[5, 4], [9, 2]] and len(found.to_polars()) == 16 * 9
+    found.save("statistics.h5")
+    np.testing.assert_array_equal(pt.load("statistics.h5").mean_blank, found.mean_blank)
+    frames = movie.to_xarray().concentration
+    assert (frames.time[4], frames.time.units, frames.x[0], frames.x.units) == (1, "s", -1, "cm")
+    assert found.to_xarray().intermittency.sel(x=1, y=0) == (frames.sel(x=1, y=0) >= 0.5).mean()
+    assert tables.to_xarray().hit.sel(x=0, y=0) == tables.hit[2, 4]
+    assert "plume-durations" in pt.report(found, "alone").names()
+    trials = {"greedy": pt.search(tables, "greedy", episodes=20)}
+    assert {"plume-whiffs", "likelihood"} <= {
+        *pt.report(trials, tables=tables, statistics=found).names()
+    }

@@ -39,12 +39,12 @@ pub fn save(simulation: &Simulation, path: &Path, provenance: &Provenance) -> Re
 pub fn load<'a>(settings: &'a SimulateSettings, path: &Path) -> Result<Simulation<'a>> {
     let file = FORMAT.open(path)?;
     let unreadable = || format!("cannot resume from {}", path.display());
-    ensure_same_run(settings, &read_json(&file, "settings").with_context(unreadable)?, path)?;
+    ensure_same_run(settings, &self::settings(path).with_context(unreadable)?, path)?;
     restore(settings, &file).with_context(unreadable)
 }
 
 pub fn settings(path: &Path) -> Result<SimulateSettings> {
-    read_json(&FORMAT.open(path)?, "settings")
+    read_json(&FORMAT.open(path)?, "settings").map(SimulateSettings::as_stored)
 }
 
 /// Where the tracers of one plume are. The plumes go by wind, and then by source.

@@ -39,7 +39,7 @@ pub fn settings(folder: &Path) -> Result<SimulateSettings> {
     struct Stored {
         provenance: Provenance,
     }
-    Ok(serde_json::from_value(read::<Stored>(folder)?.provenance.settings)?)
+    Ok(SimulateSettings::deserialize(read::<Stored>(folder)?.provenance.settings)?.as_stored())
 }
 
 fn read<T: DeserializeOwned>(folder: &Path) -> Result<T> {

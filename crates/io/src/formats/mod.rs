@@ -11,6 +11,8 @@ pub mod movie;
 pub mod particles;
 pub mod pictures;
 pub mod policy;
+pub mod statistics;
 pub mod tables;
 pub mod traces;
 pub mod trials;
+mod units;

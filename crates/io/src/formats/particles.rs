@@ -4,10 +4,15 @@ use anyhow::Result;
 use hdf5::{File, Group, H5Type};
 use plumetrace_flow::Plume;
 
-/// Adds the step `frame`, with a plume for each source.
-pub fn write_step(file: &File, frame: usize, plumes: &[Plume]) -> Result<()> {
+use crate::store::write_attribute;
+
+/// Adds the step `frame`, with a plume for each source. Frames are `interval` apart in time.
+pub fn write_step(file: &File, frame: usize, interval: f64, plumes: &[Plume]) -> Result<()> {
     let step = file.create_group_builder().obj_track_times(false);
     let step = step.create(format!("Step#{frame}").as_str())?;
+    if interval != 1.0 {
+        write_attribute(&step, "TimeValue", &(frame as f64 * interval))?;
+    }
     let tracers = || plumes.iter().flat_map(|plume| &plume.tracers);
     for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
         write_column(&step, name, tracers().map(|tracer| tracer.position[axis]))?;

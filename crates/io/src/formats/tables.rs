@@ -9,16 +9,15 @@ use plumetrace_base::{
     geometry::{Indices, Shape},
     monitor::Monitor,
 };
-use plumetrace_plume::{
-    likelihood::{
-        Counted, Counts, DetectionMap, Estimate, Fit, Histogram, MAX_HISTORY, MAX_LEVELS,
-        MapRequest, PARTS, Sampling, Tables,
-    },
-    movie::Units,
+use plumetrace_plume::likelihood::{
+    Counted, Counts, DetectionMap, Estimate, Fit, Histogram, MAX_HISTORY, MAX_LEVELS, MapRequest,
+    PARTS, Sampling, Tables,
 };
 
+use super::units;
 use crate::store::{
-    Format, Provenance, create_hdf5, read_text_attribute, write_attribute, write_text_attribute,
+    Dimensions, Format, Provenance, create_hdf5, read_text_attribute, write_attribute,
+    write_text_attribute,
 };
 
 pub const FORMAT: Format = Format { name: "tables", version: 2 };
@@ -48,18 +47,52 @@ pub fn save(tables: &Tables, path: &Path, provenance: &Provenance) -> Result<()>
     let format = Format { version: if as_first_release { 1 } else { 2 }, ..FORMAT };
     create_hdf5(path, format, provenance, |file| {
         write_attributes(file, tables)?;
+        let mut dimensions = Dimensions::new(file);
+        let space = dimensions.add_space(tables.shape, tables.source_cell, tables.units)?;
+        let mut label = |name: &str, shape: &[usize]| {
+            let leading = leading_dimensions(name, shape.len() - space.len());
+            for (own, &length) in leading.iter().zip(shape) {
+                match own.starts_with("move") {
+                    true => dimensions
+                        .add_named(own, tables.shape.moves().iter().map(|step| step.name()))?,
+                    false => dimensions.add_counted(own, length)?,
+                }
+            }
+            let names = leading.iter().map(String::as_str).chain(space.iter().copied());
+            dimensions.attach(name, &Vec::from_iter(names), "")
+        };
         if let Some(Sampling { correlation_time, blocks, level_counts }) = &tables.sampling {
             write_attribute(file, "correlation_time", correlation_time)?;
             write_attribute(file, "blocks", blocks)?;
             let shape = [&[PARTS, tables.thresholds.len() + 1], &*tables.shape].concat();
-            file.new_dataset_builder().with_data(&level_counts.to_shape(shape)?).create(BY_PART)?;
+            file.new_dataset_builder()
+                .with_data(&level_counts.to_shape(&*shape)?)
+                .create(BY_PART)?;
+            label(BY_PART, &shape)?;
         }
         let write = |name: &str, array: ArrayViewD<f64>| -> Result<()> {
             file.new_dataset_builder().with_data(&array.as_standard_layout()).create(name)?;
-            Ok(())
+            label(name, array.shape())
         };
-        each_array(tables, |_| true, write)
+        each_array(tables, |_| true, write)?;
+        dimensions.finish()
     })
+}
+
+/// The names of a dataset's `count` axes before those of space.
+fn leading_dimensions(name: &str, count: usize) -> Vec<String> {
+    let names: &[&str] = match name {
+        BY_PART => &["part", "observation"],
+        _ if name.starts_with("level") => {
+            let back = |steps: usize| if steps == 1 { String::new() } else { format!("_{steps}") };
+            let history = (1..=count / 2).rev().map(back);
+            let history =
+                history.flat_map(|back| [format!("previous_level{back}"), format!("move{back}")]);
+            return history.chain(["observation".to_owned()]).collect();
+        }
+        _ => &["previous_hit", "move"][2 - count..],
+    };
+    names.iter().map(ToString::to_string).collect()
 }
 
 /// Shows each dataset whose name is `wanted` to `visit`.
@@ -110,18 +143,11 @@ fn write_attributes(file: &File, tables: &Tables) -> Result<()> {
         ("fit_rate", tables.fit.map(|fit| fit.rate)),
         ("fit_wind", tables.fit.map(|fit| fit.wind)),
         ("fit_length", tables.fit.map(|fit| fit.length)),
-        ("cell_cm", tables.units.cell_cm),
-        ("frame_seconds", tables.units.frame_seconds),
-        ("cell", tables.units.cell),
-        ("slab", tables.units.slab),
     ];
     for (name, number) in numbers {
         number.map(|number| write_attribute(file, name, &number)).transpose()?;
     }
-    if let Some((frame, bin)) = tables.units.binning {
-        file.new_attr_builder().with_data(&*frame).create("frame_pixels")?;
-        write_attribute(file, "bin", &bin)?;
-    }
+    units::write(file, tables.units)?;
     if !tables.level_counts.is_empty() {
         file.new_attr_builder().with_data(&tables.thresholds).create("levels")?;
     }
@@ -184,13 +210,7 @@ impl Reader {
             source_cell: source_cell.context("source_cell is not a cell of the window")?,
             symmetry: symmetry.parse().map_err(|cause: String| anyhow!(cause))?,
             lag: self.number("lag")?,
-            units: Units {
-                cell_cm: self.number("cell_cm").ok(),
-                frame_seconds: self.number("frame_seconds").ok(),
-                cell: self.number("cell").ok(),
-                slab: self.number("slab").ok(),
-                binning: self.binning(),
-            },
+            units: units::read(&self.0),
             hit,
             hit_counts,
             hit_given: estimate("hit_given", &pairs)?,
@@ -221,11 +241,6 @@ impl Reader {
                 shape.size(),
             ))?,
         })
-    }
-
-    fn binning(&self) -> Option<(Shape, usize)> {
-        let frame = Indices::try_from(self.0.attr("frame_pixels").ok()?.read_raw::<usize>().ok()?);
-        Some((frame.ok()?.into(), self.number("bin").ok()? as usize))
     }
 
     /// Where `counted` lacks the movies' layouts, they all had the one in the settings.

@@ -2,6 +2,7 @@
 //! format versions.
 
 mod atomic;
+mod dimensions;
 mod h5;
 mod leftovers;
 mod links;
@@ -14,6 +15,7 @@ pub mod table;
 mod text;
 
 pub use atomic::{ensure_writable, write_atomically, write_bytes, write_json};
+pub(crate) use dimensions::{Dimensions, is_simulated};
 pub use h5::{Format, create_hdf5, open_hdf5, read_provenance, read_text_attribute};
 pub(crate) use h5::{write_attribute, write_text_attribute};
 pub use hdf5::File as Hdf5File;

@@ -146,7 +146,7 @@ pub fn estimate_each<T>(
 }
 
 /// Each pair is compared, since the first movie may not say what the others do.
-fn ensure_alike(movies: &[&dyn Frames]) -> Result<()> {
+pub(crate) fn ensure_alike(movies: &[&dyn Frames]) -> Result<()> {
     let mut seen = Vec::new();
     for movie in movies {
         let own = (movie.name(), movie.units());
@@ -162,7 +162,7 @@ fn ensure_alike(movies: &[&dyn Frames]) -> Result<()> {
     Ok(())
 }
 
-fn clips<'a>(movies: &[&'a dyn Frames], range: FrameRange) -> Result<Vec<Clip<'a>>> {
+pub(crate) fn clips<'a>(movies: &[&'a dyn Frames], range: FrameRange) -> Result<Vec<Clip<'a>>> {
     let first = movies.first().context("no movie is given")?;
     let clip = |&movie: &&'a dyn Frames| {
         ensure!(
@@ -195,7 +195,7 @@ fn bytes_per_table(shape: Shape, params: &Params) -> f64 {
 }
 
 /// ⟨c | c > 0⟩
-fn mean_positive(clips: &[Clip], monitor: &Monitor) -> Result<f64> {
+pub(crate) fn mean_positive(clips: &[Clip], monitor: &Monitor) -> Result<f64> {
     let (sum, count, _) = pass::survey(clips, monitor)?;
     ensure!(count > 0, "no concentration is above zero, so no threshold gives hits");
     Ok(sum / count as f64)

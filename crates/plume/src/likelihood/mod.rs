@@ -21,6 +21,7 @@ mod warnings;
 
 pub use convergence::{Convergence, ConvergenceSettings, Measure, convergence};
 pub use detection::{DetectionMap, MapRequest};
+pub(crate) use estimate::{clips, ensure_alike, mean_positive};
 pub use estimate::{estimate, estimate_each};
 pub use fit::Fit;
 pub use histogram::Histogram;

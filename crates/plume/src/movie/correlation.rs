@@ -3,7 +3,7 @@
 use anyhow::Result;
 use plumetrace_base::monitor::Monitor;
 
-use super::{Clip, HitMovie};
+use super::{Clip, Frames, HitMovie};
 
 /// Independent frames have this, as the integral time is ½ + Σ ρ(k).
 const INDEPENDENT: f64 = 0.5;
@@ -75,7 +75,21 @@ impl HitMovie {
     }
 }
 
+/// That of the hits in a movie's first frames, of which a few thousand are read at most.
+pub fn correlation_time(movie: &dyn Frames, threshold: f64, monitor: &Monitor) -> Result<f64> {
+    Clip::new(movie, (0..movie.frames()).step_by(1)).opening().correlation_time(threshold, monitor)
+}
+
+/// The independent frames that so many are worth.
+pub fn independent_frames(frames: usize, correlation_time: f64) -> f64 {
+    frames as f64 / (2.0 * correlation_time)
+}
+
 impl Clip<'_> {
+    pub(crate) fn opening(self) -> Self {
+        Self { frames: self.frames.min(1 << 12), ..self }
+    }
+
     /// That of its hits, from no more of its first frames than it takes to tell.
     pub(crate) fn correlation_time(self, threshold: f64, monitor: &Monitor) -> Result<f64> {
         // Missing values are reported when the clip is counted.

@@ -18,6 +18,7 @@ mod units;
 
 pub use background::{Background, visit_sample};
 pub use channel::{WhichChannel, choose_channel};
+pub use correlation::{correlation_time, independent_frames};
 pub use direction::Direction;
 pub use frames::FrameRange;
 pub use framing::{Framing, Placement};

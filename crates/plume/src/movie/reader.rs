@@ -49,6 +49,7 @@ pub struct Preparation {
 pub struct History {
     pub cell: Option<f64>,
     pub slab: Option<f64>,
+    pub is_simulated: bool,
     /// The settings that it was read with, if it is a saved copy of a prepared movie.
     pub layout: Option<Value>,
     /// The step or time of each frame, rising.
@@ -120,7 +121,14 @@ impl Movie {
         let pixel = history.cell.or(history.pixel.filter(|_| pixel_cm.is_none()));
         let [cell_cm, cell] = [pixel_cm, pixel].map(|side| Some(side? * framing.bin as f64));
         let binning = Some((sides, framing.bin));
-        let units = Units { cell_cm, frame_seconds, cell, slab: history.slab, binning };
+        let units = Units {
+            cell_cm,
+            frame_seconds,
+            cell,
+            slab: history.slab,
+            is_simulated: history.is_simulated,
+            binning,
+        };
         let after = |&[_, step]: &[f64; 2]| history.steps.partition_point(|&other| other < step);
         let breaks = Spacing::of(&history.steps).uneven.iter().map(after).collect();
         Ok(Self { pixels, framing, background, units, breaks, preparation })

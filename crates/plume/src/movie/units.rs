@@ -14,6 +14,8 @@ pub struct Units {
     /// The side of a cell and the slab's thickness, in the units of the dumps.
     pub cell: Option<f64>,
     pub slab: Option<f64>,
+    /// Whether those are Kolmogorov lengths, as in our own simulation.
+    pub is_simulated: bool,
     /// The pixels of a stored frame, and how many of them make a cell's side.
     pub binning: Option<(Shape, usize)>,
 }

@@ -29,7 +29,9 @@ pub fn load<'a>(folder: &Path, manifest: &'a Manifest, monitor: &Monitor) -> Res
         let case = Case::new(manifest, problem, runs.collect::<Result<_>>()?);
         let tables = read(folder, &problem.tables, formats::tables::load)?;
         let convergence = read(folder, &problem.convergence, formats::convergence::load)?;
-        cases.push(Case { convergence, ..case }.with_tables(tables.map(Cow::Owned)));
+        let statistics =
+            read(folder, &problem.statistics, formats::statistics::load)?.map(Cow::Owned);
+        cases.push(Case { convergence, statistics, ..case }.with_tables(tables.map(Cow::Owned)));
     }
     Ok(Study { manifest, cases })
 }

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use plumetrace_plume::likelihood::{Convergence, Symmetry, Tables};
+use plumetrace_plume::{
+    likelihood::{Convergence, Symmetry, Tables},
+    statistics::Statistics,
+};
 use plumetrace_search::policies::OPENING_PREFIX;
 
 use super::{
@@ -36,6 +39,7 @@ pub struct Case<'a> {
     pub title: String,
     pub tables: Option<Cow<'a, Tables>>,
     pub convergence: Option<Convergence>,
+    pub statistics: Option<Cow<'a, Statistics>>,
     pub excerpt: Excerpt,
     pub runs: Vec<Run<'a>>,
     /// Searches that are in `runs` too, with more episodes or solves. No comparison counts them again.
@@ -77,6 +81,7 @@ impl<'a> Case<'a> {
             title,
             tables: None,
             convergence: None,
+            statistics: None,
             excerpt: Excerpt::default(),
             runs,
             repeats,

@@ -24,7 +24,7 @@ mod transfer;
 
 use anyhow::Result;
 
-use super::{results::Study, section::Section};
+use super::{plume, results::Study, section::Section};
 pub(super) use arrival::{arrival_times, margins};
 pub(super) use distributions::times;
 pub(super) use likelihood::empirical;
@@ -70,9 +70,21 @@ fn arrival_section(study: &Study) -> Section {
 }
 
 fn plume_section(study: &Study) -> Section {
-    let mut section = Section::new("Plume");
+    let mut section = Section::new(plume::TITLE);
     section.figure(concentration::snapshots(study));
     section.figure(concentration::histograms(study));
+    let measured =
+        [study.main()].into_iter().chain(&study.cases).find(|case| case.statistics.is_some());
+    if let Some((case, statistics)) =
+        measured.and_then(|case| Some((case, case.statistics.as_deref()?)))
+    {
+        plume::add_figures(&mut section, statistics, &case.title_in_brackets());
+    }
+    let all = study
+        .cases
+        .iter()
+        .filter_map(|case| Some((case.title_entry(), case.statistics.as_deref()?)));
+    section.table(plume::at_probes(&Vec::from_iter(all)));
     likelihood::add(&mut section, study);
     section
 }

@@ -21,6 +21,12 @@ pub(super) struct Blocks {
     by_source: bool,
 }
 
+/// The frames of one source that searches of so many moves need for an interval.
+pub fn frames_for_interval(mean_moves: f64, correlation_time: f64) -> usize {
+    (MIN_BLOCKS as f64 * (mean_moves + TIMES_IN_A_BLOCK * correlation_time) * (1.0 + SPARE)).ceil()
+        as usize
+}
+
 impl SearchedMovie {
     /// For a file that does not say: the frames of the last start, taken as uncorrelated.
     pub(super) fn spanning(starts: impl Iterator<Item = (usize, usize)> + Clone) -> Self {

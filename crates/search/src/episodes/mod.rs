@@ -16,6 +16,7 @@ mod tests;
 mod trace;
 mod trial;
 
+pub use blocks::frames_for_interval;
 pub use environment::{Environment, MAX_TEAM, World};
 pub use model_world::ModelWorld;
 pub use movie_world::{MovieWorld, Playback};

@@ -1,5 +1,6 @@
 //! The summary of a search, gathered an episode at a time.
 
+use plumetrace_plume::movie::independent_frames;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
@@ -28,6 +29,8 @@ pub struct Summary {
     /// Where a movie is too short for errors and intervals, which are then NaN, the frames that
     /// would do.
     pub frames_needed: Option<usize>,
+    /// What each source's searched frames are worth, given the correlation time of their hits.
+    pub independent_frames: Option<f64>,
     /// The mean of T over the episodes that found the source. It rewards giving up.
     pub mean_time: f64,
     /// Its standard error.
@@ -138,6 +141,8 @@ impl Summariser {
             mean_time_capped_low: capped.low,
             mean_time_capped_high: capped.high,
             frames_needed: self.conditions.movie.and_then(|movie| movie.frames_needed(capped.mean)),
+            independent_frames: (self.conditions.movie)
+                .map(|movie| independent_frames(movie.frames, movie.correlation_time)),
             mean_time: time.mean,
             mean_time_stderr: time.stderr,
             median_time: time_quantile(0.5),

@@ -103,17 +103,21 @@ fn wanted_array<'a>(array: Option<&'a str>, output: &Path) -> Result<Option<&'a 
     ensure_table_name(output).map(|()| None)
 }
 
-fn no_such_array<'a>(name: &str, wanted: &str, names: impl Iterator<Item = &'a str>) -> Result<()> {
+pub(crate) fn no_such_array<'a>(
+    name: &str,
+    wanted: &str,
+    names: impl Iterator<Item = &'a str>,
+) -> Result<()> {
     let names: Vec<_> = names.collect();
     let hint = suggestion(wanted, names.iter().copied());
     bail!("{name} has no array `{wanted}`, only {}{hint}", names.join(", "))
 }
 
-fn write_array(output: &Path, array: ArrayViewD<f64>) -> Result<()> {
+pub(crate) fn write_array(output: &Path, array: ArrayViewD<f64>) -> Result<()> {
     write_atomically(output, &ARRAY, |temporary| Ok(ndarray_npy::write_npy(temporary, &array)?))
 }
 
-fn places(shape: Shape, source_cell: Cell) -> Vec<Column> {
+pub(crate) fn places(shape: Shape, source_cell: Cell) -> Vec<Column> {
     let axes = || AXIS_NAMES.into_iter().take(shape.axes()).enumerate();
     let index = |(axis, name): (usize, &str)| {
         integers(name, shape.cells().map(|cell| cell.indices()[axis] as i64))

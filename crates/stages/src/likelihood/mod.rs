@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 pub use export::{export, row_per_cell};
-pub(crate) use export::{export_chances, export_kind};
+pub(crate) use export::{export_chances, export_kind, no_such_array, places, write_array};
 use plumetrace_base::{monitor::Monitor, settings};
 use plumetrace_io::{
     formats::{self, movie::MovieLayout},
@@ -14,7 +14,7 @@ use plumetrace_io::{
 };
 use plumetrace_plume::{
     likelihood::{Fit, Params, Tables, estimate_each},
-    movie::Frames,
+    movie::{Frames, independent_frames},
 };
 use serde::Serialize;
 
@@ -49,6 +49,8 @@ pub struct TableSummary {
     pub fit_suits: Option<bool>,
     /// In counted frames.
     pub correlation_time: Option<f64>,
+    /// What each source's counted frames are worth.
+    pub independent_frames: Option<f64>,
     /// The counted frames that would give intervals, where there are none.
     pub frames_needed: Option<usize>,
     pub shape: Vec<usize>,
@@ -71,6 +73,10 @@ impl TableSummary {
             fit: tables.fit,
             fit_suits: tables.fit.map(|_| tables.unsuited_fit().is_none()),
             correlation_time: tables.sampling.as_ref().map(|sampling| sampling.correlation_time),
+            independent_frames: tables.sampling.as_ref().map(|sampling| {
+                let frames = tables.counted.iter().map(|own| own.frames.len().div_ceil(own.stride));
+                independent_frames(frames.sum(), sampling.correlation_time)
+            }),
             frames_needed: tables.sampling.as_ref().and_then(|sampling| sampling.frames_needed()),
             shape: tables.shape.to_vec(),
             source_cell: tables.shape.indices(tables.source_cell).to_vec(),
@@ -118,7 +124,7 @@ fn paths(params: &Params, output: &Path) -> Vec<PathBuf> {
 }
 
 /// Thousands of frames are not worth hashing, since the tables have the movie's fingerprint.
-pub fn provenance(settings: &Settings, inputs: &[PathBuf]) -> Result<Provenance> {
+pub fn provenance(settings: &impl Serialize, inputs: &[PathBuf]) -> Result<Provenance> {
     const MOST_HASHED: usize = 16;
     if inputs.len() <= MOST_HASHED {
         return Provenance::new(settings, inputs);

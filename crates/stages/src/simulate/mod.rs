@@ -23,6 +23,9 @@ use self::{recording::Recorder, resume::resume_or_start};
 pub fn run(settings: &SimulateSettings, path: &Path, monitor: &Monitor) -> Result<Summary> {
     settings.validate()?;
     ensure_memory(settings)?;
+    let resumed = || checkpoint::settings(&Folder { path, settings }.checkpoint()).ok()?.schmidt;
+    let schmidt = settings.schmidt.or_else(resumed).or(Some(settings.schmidt()));
+    let settings = &SimulateSettings { schmidt, ..settings.clone() };
     let folder = Folder { path, settings };
     ensure_writable(&path.join(diagnostics::FILE), &diagnostics::KIND, [""; 0])?;
     let lock = Lock::try_take(&path.join(".simulating"))?;

@@ -64,7 +64,7 @@ impl Recorder<'_> {
                 create_hdf5(&path, DUMPS_FORMAT, provenance, |file| {
                     self.record_into(rest, simulation, frames, &mut |simulation, frame| {
                         store(simulation, frame)?;
-                        write_step(file, frame, simulation.plumes_in(wind))
+                        write_step(file, frame, settings.frame_interval, simulation.plumes_in(wind))
                     })
                 })
             }
@@ -77,7 +77,10 @@ impl Recorder<'_> {
                         let plumes = simulation.plumes_in(wind).par_iter();
                         let counts =
                             plumes.map(|plume| plume.concentration(&window, settings.slab_angles));
-                        writer.push(frame as f64, &counts.collect::<Vec<_>>().concat())
+                        writer.push(
+                            frame as f64 * settings.frame_interval,
+                            &counts.collect::<Vec<_>>().concat(),
+                        )
                     })
                 })
             }

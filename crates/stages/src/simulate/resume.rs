@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use plumetrace_base::{ensure_usage, usage::UsageError};
-use plumetrace_flow::Simulation;
+use plumetrace_flow::{SimulateSettings, Simulation};
 use plumetrace_io::{
     dumps::DUMPS_FORMAT,
     formats::{checkpoint, diagnostics, gridded::MOVIE_FORMAT},
@@ -47,7 +47,8 @@ pub(super) fn resume_or_start(folder: Folder<'_>) -> Result<Simulation<'_>> {
     for file in &recorded {
         ensure_replaceable(file, kind(file))?;
         let Ok(provenance) = read_provenance(file) else { continue };
-        checkpoint::ensure_same_run(settings, &serde_json::from_value(provenance.settings)?, file)?;
+        let stored: SimulateSettings = serde_json::from_value(provenance.settings)?;
+        checkpoint::ensure_same_run(settings, &stored.as_stored(), file)?;
     }
     Ok(simulation)
 }

@@ -6,11 +6,13 @@ use anyhow::Result;
 use hdf5::{Dataset, Extent, Location};
 use ndarray::{Array3, ArrayView2, Axis, s};
 use plumetrace_plume::movie::gridding::{Cells, Window};
+use plumetrace_plume::movie::{Spacing, Units};
 use rayon::prelude::*;
+use serde_json::Value;
 
 use crate::{
     arrays::write_deflated_chunk,
-    store::{Format, Provenance, create_hdf5, write_attribute},
+    store::{Dimensions, Format, Provenance, create_hdf5, write_attribute},
 };
 
 pub const MOVIE_FORMAT: Format = Format { name: "movie", version: 2 };
@@ -80,6 +82,7 @@ impl MovieWriter {
             let value = fill(&mut writer)?;
             writer.store_pending()?;
             file.new_dataset_builder().with_data(&writer.steps).create(STEP)?;
+            name_dimensions(file, window, sources, &writer.steps, &provenance.settings)?;
             Ok(value)
         })
     }
@@ -135,4 +138,35 @@ fn describe(place: &Location, window: &Window) -> Result<()> {
     place.new_attr_builder().with_data(&source_cell).create("source_cell")?;
     write_attribute(place, "cell", &window.cell)?;
     write_attribute(place, "slab", &window.slab.unwrap_or(f64::INFINITY))
+}
+
+/// The units follow from the `settings` that made the movie: a simulation's, or those that read a
+/// movie that is saved, with its scales.
+fn name_dimensions(
+    file: &hdf5::File,
+    window: &Window,
+    sources: usize,
+    steps: &[f64],
+    settings: &Value,
+) -> Result<()> {
+    let (is_simulated, is_saved) =
+        (settings.get("kmax_eta").is_some(), settings.get("dataset").is_some());
+    let is_simulated = is_simulated || settings["is_simulated"] == true;
+    let units = Units {
+        cell: Some(window.cell).filter(|_| !is_saved || settings.get("cell").is_some()),
+        cell_cm: Some(window.cell).filter(|_| settings.get("pixel_size").is_some()),
+        is_simulated,
+        ..Units::default()
+    };
+    let (scale, unit) = match settings["frame_time"].as_f64() {
+        Some(seconds) => (seconds / Spacing::of(steps).usual, "s"),
+        None => (1.0, if is_simulated { "τ_η" } else { "" }),
+    };
+    let mut dimensions = Dimensions::new(file);
+    dimensions.add_counted("source", sources)?;
+    dimensions.add("time", &Vec::from_iter(steps.iter().map(|step| step * scale)), unit)?;
+    let space = dimensions.add_space(window.shape, window.source_cell, units)?;
+    dimensions.attach(CONCENTRATION, &[&["source", "time"], space].concat(), "")?;
+    dimensions.attach(STEP, &["time"], "")?;
+    dimensions.finish()
 }

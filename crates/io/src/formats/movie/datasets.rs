@@ -17,7 +17,7 @@ use super::{
 use crate::{
     arrays::{Array, Entry, contents_hint, dimensions, list_contents, pattern},
     formats::gridded::{CONCENTRATION, MOVIE_FORMAT, STEP},
-    store::{open_hdf5, read_provenance},
+    store::{is_simulated, open_hdf5, read_provenance},
 };
 
 /// Datasets of one shape, as an array whose first axis runs over them.
@@ -80,7 +80,8 @@ pub(super) fn open(path: &Path, layout: &MovieLayout) -> Result<Stored> {
         "it was gridded with another source cell than {SOURCE_CELL} gives"
     );
     // `search` passes the same flags to a plain map as to its movie.
-    let history = History { steps: file.dataset(STEP)?.read_raw::<f64>()?.into(), ..history };
+    let steps = file.dataset(STEP)?.read_raw::<f64>()?.into();
+    let history = History { steps, is_simulated: is_simulated(&file), ..history };
     Ok(Stored { axes: as_ours, source_cell, history, ..Stored::new(array, layout) })
 }
 
