@@ -20,7 +20,7 @@ from ._particles import Particles, Simulation, grid, simulate
 from ._policies import Batch, Policy, solve
 from ._report import Comparison, Report, compare, report, run
 from ._result import Animation, Figure
-from ._search import Trace, Trials, search
+from ._search import Paths, Trace, Trials, search
 from ._tables import Statistics, Tables, likelihood, statistics
 
 __version__ = _engine.VERSION
@@ -35,6 +35,7 @@ __all__ = [
     "Figure",
     "Movie",
     "Particles",
+    "Paths",
     "Policy",
     "Report",
     "SettingsError",

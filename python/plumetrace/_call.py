@@ -38,7 +38,7 @@ def plain(name: str, value: Any) -> Any:
     if isinstance(value, list | tuple | range):
         return [plain(name, item) for item in value]
     if isinstance(value, Mapping):
-        return {str(key): plain(name, item) for key, item in value.items()}
+        return {str(key): plain(key, item) for key, item in value.items() if item is not None}
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
     if isinstance(value, int | float):

@@ -36,17 +36,17 @@ class SearchInputs:
     movie: _engine.Movie | None
 
 
-def search_inputs(model: Model, settings: dict[str, Any]) -> SearchInputs:
+def search_inputs(model: Model | None, settings: dict[str, Any]) -> SearchInputs:
     """Takes the world and the movie out of `settings`, unless the movie is a path."""
     world = settings.pop("world", None)
     movie = None if is_path(settings.get("movie")) else settings.pop("movie", None)
     if movie is not None and not isinstance(movie, Movie):
         layout = take_layout(settings)
         movie = Movie(movie, **layout)
-        if _engine.is_plain_map(model_input(model, "model")):
+        if model is not None and _engine.is_plain_map(model_input(model, "model")):
             settings.update({name: layout.get(name) for name in MAP_LAYOUT})
     return SearchInputs(
-        model_input(model, "model"),
+        None if model is None else model_input(model, "model"),
         None if world is None else model_input(world, "world"),
         None if movie is None else movie._held,
     )

@@ -8,14 +8,14 @@ from ._graphs import CloneModel, Exploration
 from ._movie import Movie
 from ._particles import Simulation
 from ._policies import Policy
-from ._search import Trace, Trials
+from ._search import Paths, Trace, Trials
 from ._tables import Statistics, Tables
 
 
 def load(path: AnyPath) -> Any:
     """Reads what a command or a `save` wrote.
 
-    The result is a `Simulation`, `Movie`, `Statistics`, `Tables`, `Policy`, `Trials`,
+    The result is a `Simulation`, `Movie`, `Statistics`, `Tables`, `Policy`, `Trials`, `Paths`,
     `Exploration` or `CloneModel`, or a list of `Trace`.
     """
     with Call() as call:
@@ -27,6 +27,7 @@ def load(path: AnyPath) -> Any:
         _engine.Statistics: Statistics,
         _engine.Policy: Policy,
         _engine.Trials: Trials,
+        _engine.Paths: Paths,
         _engine.Exploration: Exploration,
         _engine.CloneModel: CloneModel,
         list: lambda traces: [Trace(trace) for trace in traces],

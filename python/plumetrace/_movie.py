@@ -40,7 +40,9 @@ class Movie:
         """Opens a file, numbered images, or anything that slices like an array.
 
         An array is read a block at a time, so it may be larger than memory. It needs the
-        source's place, and `axes` unless it names its own. NaN and masked values are missing. `background` may be an array too.
+        source's place, and `axes` unless it names its own. NaN and masked values are missing.
+        `background` may be an array too. Beside an array, `velocity` is an array like it for each
+        of its x, y and z.
         """
         held = open_movies(data, layout)
         if len(held) > 1:
@@ -62,7 +64,8 @@ class Movie:
 
     def __getstate__(self) -> tuple[Any, ...]:
         """Another process opens the same data. A temporary file goes along."""
-        return portable(self._data), self._layout, self._summary
+        velocity = [*map(portable, velocity_arrays(self._layout))] or self._layout.get("velocity")
+        return portable(self._data), {**self._layout, "velocity": velocity}, self._summary
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._data, self._layout, self._summary = state
@@ -186,7 +189,10 @@ def open_movies(data: Any, layout: dict[str, Any]) -> list[_engine.Movie]:
             file = Path(folder, "background.npy")
             np.save(file, as_numbers(layout["background"], np.float64, "background"))
             return open_movies(data, {**layout, "background": file})
-    with Call(layout) as call:
+    velocity = velocity_arrays(layout)
+    if velocity and (len(items) > 1 or is_path(items[0])):
+        raise SettingsError("velocity takes arrays beside one array, and datasets' names in a file")
+    with Call({**layout, "velocity": None} if velocity else layout) as call:
         if all(map(is_path, items)):
             return _engine.open_movies(call, items)
 
@@ -198,10 +204,18 @@ def open_movies(data: Any, layout: dict[str, Any]) -> list[_engine.Movie]:
             if library_of(item) == "h5py" and (item.is_virtual or item.external):
                 # Only the engine checks the other files that these are read from.
                 item.file.flush()
-                return open_movies(item.file.filename, {**layout, "dataset": item.name})[0]
-            return _engine.open_array(call, BlockReader(item))
+                names = {"dataset": item.name, "velocity": [one.name for one in velocity] or None}
+                return open_movies(item.file.filename, {**layout, **names})[0]
+            return _engine.open_array(call, BlockReader(item), [*map(BlockReader, velocity)])
 
         return [opened(item) for item in items]
+
+
+def velocity_arrays(layout: dict[str, Any]) -> list[Any]:
+    """The components of the local wind, unless they are named or there are none."""
+    given = layout.get("velocity")
+    parts = [] if given is None or isinstance(given, str | bool) else list(given)
+    return [] if all(isinstance(part, str) for part in parts) else parts
 
 
 def take_layout(settings: dict[str, Any]) -> dict[str, Any]:

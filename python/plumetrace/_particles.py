@@ -15,7 +15,7 @@ from ._arrays import as_numbers
 from ._call import AnyPath, Call, is_path
 from ._errors import SettingsError
 from ._movie import Movie, open_movies
-from ._result import described, lists_settings, summary_table
+from ._result import described, ensure_made_by_engine, lists_settings, summary_table
 from ._scratch import Scratch
 
 
@@ -88,6 +88,7 @@ class Simulation:
     def __init__(
         self, held: _engine.Simulation, folder: AnyPath, scratch: Scratch | None = None
     ) -> None:
+        ensure_made_by_engine(self, held)
         self._held, self._scratch = held, scratch
         self.folder = Path(folder)
         self._absolute = self.folder.absolute()

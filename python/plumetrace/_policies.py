@@ -23,7 +23,10 @@ class Batch:
     """
 
     belief: NDArray[np.float32]
-    """[n, x, y, z], with the arena's axes: the chance that the source is in each cell."""
+    """[n, x, y, z], with the arena's axes: the chance that the source is in each cell.
+
+    It is None with `belief=False`. There is then one more move, the last, which stays in place.
+    """
     position: NDArray[np.int64]
     """[n, axis]."""
     allowed: NDArray[np.bool_]
@@ -37,7 +40,14 @@ class Batch:
     searcher: NDArray[np.int64]
     """[n]: the place in the team."""
     last_move: NDArray[np.int64]
-    """[n]: the move really made, perhaps by the loop guard; −1 at the start or after staying put."""
+    """[n]: the move really made, perhaps by the loop guard; −1 at the start.
+
+    It is −1 after staying put too, unless that is a move.
+    """
+    concentration: NDArray[np.float32] | None = None
+    """[n, sensor], in a movie: at the searcher's cell, and with `antennae` toward −y, +y, −z, +z."""
+    wind: NDArray[np.float32] | None = None
+    """[n, axis]: the local wind, if the movie has one."""
 
     def __len__(self) -> int:
         return len(self.episode)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from . import _engine
 from ._call import AnyPath, Call, is_path, plain
 from ._errors import SettingsError
+from ._policies import OwnPolicy, checked
 from ._result import Figure, image, lists_settings, summary_table
 from ._search import Trials
 from ._tables import Statistics, Tables
@@ -125,20 +126,42 @@ def as_toml(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(as_toml, value))}]"
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{as_toml(k)} = {as_toml(v)}" for k, v in value.items()) + "}"
+        return "{" + ", ".join(assignments(value)) + "}"
     return json.dumps(value, ensure_ascii=False)
+
+
+def assignments(table: dict[str, Any]) -> list[str]:
+    return [f"{as_toml(key)} = {as_toml(value)}" for key, value in table.items()]
 
 
 @lists_settings("run")
 def run(
-    study: AnyPath, *, set: Mapping[str, Any] | Sequence[str] | None = None, **settings: Any
+    study: AnyPath | Mapping[str, Any],
+    *,
+    policies: Mapping[str, OwnPolicy] | None = None,
+    set: Mapping[str, Any] | Sequence[str] | None = None,
+    **settings: Any,
 ) -> Report:
-    """Runs the jobs of a study file that are not up to date, and then its report.
+    """Runs the jobs of a study that are not up to date, and then its report.
 
-    `set` may be a dict, such as `{"search.episodes": 100}`.
+    `study` is a file, or a dict with a file's tables and keys. `set` may be a dict, such as
+    `{"search.episodes": 100}`.
+
+    `policies` gives names to your own functions, for the keys `policy` and `team`. One that no key
+    names joins the policies of `[search]`. Their searches run every time, and are never cached.
     """
     if isinstance(set, Mapping):
         set = [f"{key}={as_toml(plain(key, value))}" for key, value in set.items()]
+    if not isinstance(policies, Mapping | None) or not all(
+        map(callable, (policies or {}).values())
+    ):
+        raise TypeError(
+            "policies is a dict from names to functions; a solved policy goes by its file"
+        )
+    own = [(name, checked(policy)) for name, policy in (policies or {}).items()]
     with Call({**settings, "set": set}) as call:
-        summary = json.loads(_engine.run(call, study))
-    return Report(summary["report"], summary)
+        if isinstance(study, Mapping):
+            summary = _engine.run(call, None, "\n".join(assignments(plain("study", study))), own)
+        else:
+            summary = _engine.run(call, study, "", own)
+    return Report(json.loads(summary)["report"], json.loads(summary))

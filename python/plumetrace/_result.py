@@ -65,6 +65,17 @@ def described(result: object, summary: Mapping[str, Any], *names: str) -> str:
     return f"<plumetrace.{type(result).__name__} {facts}>"
 
 
+def ensure_made_by_engine(result: object, held: object) -> None:
+    """Results look like classes to call, and would otherwise fail only when they are used."""
+    if type(held) is not getattr(_engine, type(held).__name__, None):
+        kind = type(result).__name__
+        hint = ' A built-in policy is just its name, as in search(model, "infotaxis").'
+        raise TypeError(
+            f"{kind} is made by a stage, or by load(path), and not by calling it."
+            + (hint if kind == "Policy" else "")
+        )
+
+
 @dataclass(frozen=True, repr=False)
 class Figure:
     """A figure as SVG. It shows itself in Jupyter."""
@@ -109,6 +120,7 @@ class Result(Generic[Held]):
     _file = "result.h5"
 
     def __init__(self, held: Held) -> None:
+        ensure_made_by_engine(self, held)
         self._held = held
 
     @cached_property

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from . import _engine
 from ._call import Call
+from ._errors import SettingsError
 from ._inputs import Model, search_inputs
 from ._movie import Movie
 from ._policies import AnyPolicy, Roster
@@ -18,6 +19,7 @@ from ._result import (
     Figure,
     ResultWithColumns,
     described,
+    ensure_made_by_engine,
     frozen,
     lists_settings,
     unpickled,
@@ -29,6 +31,7 @@ class Trace:
     """One whole episode: its start, and then the end of each move."""
 
     def __init__(self, held: _engine.Trace) -> None:
+        ensure_made_by_engine(self, held)
         self._held = held
         self.summary: dict[str, Any] = json.loads(held.summary())
         """Its `episode`, `arena`, `source`, `found`, `moves`, `movie_source` and `mirrored`."""
@@ -83,6 +86,19 @@ class Trace:
         return self.figure()._repr_html_()
 
 
+class Paths(ResultWithColumns[_engine.Paths]):
+    """A row for each step of each searcher. Each column is an attribute, such as `offset_x`."""
+
+    _file = "result.parquet"
+    _truths = ("guard",)
+
+    def __len__(self) -> int:
+        return int(self.summary["rows"])
+
+    def __repr__(self) -> str:
+        return described(self, self.summary, "rows")
+
+
 class Trials(ResultWithColumns[_engine.Trials]):
     """A row for each episode of a search. Each column is an attribute, such as `time`."""
 
@@ -97,6 +113,14 @@ class Trials(ResultWithColumns[_engine.Trials]):
         """The episodes that the setting `traces` chose."""
         return [Trace(held) for held in self._held.traces()]
 
+    @cached_property
+    def paths(self) -> Paths:
+        """Every episode's path, from a search with `traces="paths"`."""
+        held = self._held.paths()
+        if held is None:
+            raise SettingsError('this search kept no paths: run it with traces="paths"')
+        return Paths(held)
+
     def figure(self) -> Figure:
         """The distribution of the arrival time."""
         with Call() as call:
@@ -108,7 +132,7 @@ class Trials(ResultWithColumns[_engine.Trials]):
 
 @lists_settings("search")
 def search(
-    model: Model,
+    model: Model | None = None,
     policy: AnyPolicy | None = None,
     *,
     team: Sequence[AnyPolicy] | None = None,
@@ -119,6 +143,9 @@ def search(
     A policy is a heuristic's name, a `Policy` or its file, or a function from a `Batch` to an
     array of its moves. Searches with the same `seed` have the same starts. `world` is a model,
     and `movie` a `Movie` or anything that makes one.
+
+    With `belief=False` a function is shown no belief, and may stay in place. It then needs no
+    `model`, if there are a `movie` and a `threshold`.
     """
     roster, inputs = Roster(), search_inputs(model, settings)
     names = team if isinstance(team, str | None) else [roster.name(member) for member in team]

@@ -26,7 +26,7 @@ RENDERING = {"render_modes": ["rgb_array"], "render_fps": 10}
 class Episodes:
     """The engine's episodes. A copy or a pickle plays them again, up to where they are."""
 
-    def __init__(self, model: Model, count: int, settings: dict[str, Any]) -> None:
+    def __init__(self, model: Model | None, count: int, settings: dict[str, Any]) -> None:
         self._given = (model, count, dict(settings))
         inputs = search_inputs(model, settings)
         with Call(settings) as call:
@@ -47,21 +47,31 @@ class Episodes:
 
 
 def open_episodes(
-    model: Model, count: int, render_mode: str | None, settings: dict[str, Any]
+    model: Model | None, count: int, render_mode: str | None, settings: dict[str, Any]
 ) -> tuple[Episodes, spaces.Dict, spaces.Space[Any]]:
     """`count` episodes at a time, and the spaces of one's observations and actions."""
     if render_mode not in (None, "rgb_array"):
         raise SettingsError(f"render_mode must be 'rgb_array' or None, not {render_mode!r}")
     if count < 1:
         raise SettingsError("num_envs must be at least 1")
+    has_belief = settings.get("belief", True) and not settings.get("no_belief")
+    if model is None and (has_belief or settings.get("movie") is None):
+        model = "windy-medium"
     opened = Episodes(model, count, settings)
     episodes = opened.held
     parts: dict[str, spaces.Space[Any]] = {
-        "belief": spaces.Box(0, 1, tuple(episodes.shape), np.float32),
         "observation": spaces.Discrete(episodes.levels),
         "position": spaces.MultiDiscrete(episodes.shape),
     }
-    return opened, spaces.Dict(parts), spaces.Discrete(2 * len(episodes.shape))
+    if episodes.has_belief:
+        parts["belief"] = spaces.Box(0, 1, tuple(episodes.shape), np.float32)
+    if episodes.sensors or not episodes.has_belief:
+        parts["last_move"] = spaces.Discrete(episodes.moves + 1, start=-1)
+    if episodes.sensors:
+        parts["concentration"] = spaces.Box(-np.inf, np.inf, (episodes.sensors,), np.float32)
+    if episodes.has_wind:
+        parts["wind"] = spaces.Box(-np.inf, np.inf, (len(episodes.shape),), np.float32)
+    return opened, spaces.Dict(dict(sorted(parts.items()))), spaces.Discrete(episodes.moves)
 
 
 def restart(
@@ -88,6 +98,11 @@ class SearchEnv(gymnasium.Env[Observation, Any]):
     observation has `belief`, `position` and `observation`, and `info["action_mask"]` the moves
     that stay inside.
 
+    With `belief=False` there is no belief, one more move stays in place, and a `movie` with a
+    `threshold` needs no model. The observation then has `last_move`, and in a movie
+    `concentration` and any `wind`. `antennae` adds those beside a belief too. Otherwise the model
+    is windy-medium unless one is given.
+
     After `reset(seed=s)` the episodes are those of `search(..., seed=s)`, in order.
     `options={"episode": k}` skips to number k.
     """
@@ -95,7 +110,7 @@ class SearchEnv(gymnasium.Env[Observation, Any]):
     metadata = RENDERING
 
     def __init__(
-        self, model: Model = "windy-medium", render_mode: str | None = None, **settings: Any
+        self, model: Model | None = None, render_mode: str | None = None, **settings: Any
     ) -> None:
         opened = open_episodes(model, 1, render_mode, settings)
         self._episodes, self.observation_space, self.action_space = opened
@@ -132,7 +147,7 @@ class SearchVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
 
     def __init__(
         self,
-        model: Model = "windy-medium",
+        model: Model | None = None,
         num_envs: int = 1,
         render_mode: str | None = None,
         max_episode_steps: int | None = None,
@@ -146,7 +161,7 @@ class SearchVectorEnv(VectorEnv[Observation, Any, NDArray[Any]]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.num_envs, self.render_mode = num_envs, render_mode
-        self._moves = 2 * len(self._episodes.held.shape)
+        self._moves = self._episodes.held.moves
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

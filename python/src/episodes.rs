@@ -2,7 +2,12 @@
 
 use numpy::{PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray1};
 use plumetrace::{Environment, Episode, Status};
-use pyo3::{exceptions::PyRuntimeError, intern, prelude::*, types::PyDict};
+use pyo3::{
+    exceptions::PyRuntimeError,
+    intern,
+    prelude::*,
+    types::{PyDict, PyString},
+};
 
 use crate::{
     arrays::{Object, to_numpy, value_error},
@@ -68,6 +73,26 @@ impl Episodes {
     }
 
     #[getter]
+    fn moves(&self) -> usize {
+        self.environment.moves()
+    }
+
+    #[getter]
+    fn has_belief(&self) -> bool {
+        self.environment.has_belief()
+    }
+
+    #[getter]
+    fn sensors(&self) -> usize {
+        self.environment.sensors()
+    }
+
+    #[getter]
+    fn has_wind(&self) -> bool {
+        self.environment.has_wind()
+    }
+
+    #[getter]
     fn begun(&self) -> bool {
         !self.running.is_empty()
     }
@@ -112,14 +137,34 @@ impl Episodes {
     }
 
     fn observe_first<'py>(&mut self, py: Python<'py>) -> PyResult<(Dict<'py>, Dict<'py>)> {
-        let belief = unwritten(py, &self.shape);
+        let belief = self.has_belief().then(|| unwritten(py, &self.shape));
+        let has_last_move = self.shows_last_move();
         let episode = &mut self.begun_episodes()?[0].episode;
-        // SAFETY: nothing else refers to the new array.
-        write_belief(episode, unsafe { belief.as_slice_mut() }?);
+        let (observation, info) = (PyDict::new(py), PyDict::new(py));
+        if let Some(belief) = belief {
+            // SAFETY: nothing else refers to the new array.
+            write_belief(episode, unsafe { belief.as_slice_mut() }?);
+            observation.set_item(intern!(py, "belief"), belief)?;
+        }
+        observation.set_item(intern!(py, "observation"), episode.observation())?;
         let position = PyArray1::from_iter(py, episode.position().map(|at| at as i64));
-        let allowed = PyArray1::from_iter(py, episode.allowed().map(i8::from));
-        let level = episode.observation().into_pyobject(py)?.into_any();
-        dictionaries([belief.into_any(), level, position.into_any(), allowed.into_any()])
+        observation.set_item(intern!(py, "position"), position)?;
+        if has_last_move {
+            observation.set_item(intern!(py, "last_move"), episode.last_move())?;
+        }
+        let (concentration, wind) = episode.senses();
+        for (name, values) in
+            sense_names(py).into_iter().zip([Vec::from_iter(concentration), Vec::from_iter(wind)])
+        {
+            if !values.is_empty() {
+                observation.set_item(name, PyArray1::from_vec(py, values))?;
+            }
+        }
+        info.set_item(
+            intern!(py, "action_mask"),
+            PyArray1::from_iter(py, episode.allowed().map(i8::from)),
+        )?;
+        Ok((observation, info))
     }
 
     fn observe<'py>(&mut self, py: Python<'py>) -> PyResult<(Dict<'py>, Dict<'py>)> {
@@ -168,6 +213,10 @@ impl Episodes {
         }
     }
 
+    fn shows_last_move(&self) -> bool {
+        !self.has_belief() || self.sensors() > 0
+    }
+
     /// Writes each belief straight after its `change`, while it is still in the cache.
     fn observe_after<'py>(
         &mut self,
@@ -175,30 +224,62 @@ impl Episodes {
         mut change: impl FnMut(usize, &mut Running) + Send,
     ) -> PyResult<(Dict<'py>, Dict<'py>)> {
         let (count, axes, cells) = (self.count, self.shape.len(), self.shape.iter().product());
-        let beliefs = unwritten(py, &[&[count], &self.shape[..]].concat());
+        let (moves, has_last_move) = (self.moves(), self.shows_last_move());
+        let beliefs =
+            self.has_belief().then(|| unwritten(py, &[&[count], &self.shape[..]].concat()));
         // SAFETY: nothing else refers to the new array.
-        let (running, rows) = (self.begun_episodes()?, unsafe { beliefs.as_slice_mut() }?);
+        let rows = beliefs.as_ref().map(|beliefs| unsafe { beliefs.as_slice_mut() }).transpose()?;
+        let mut senses = [self.sensors(), axes].map(|each| Vec::with_capacity(count * each));
+        let running = self.begun_episodes()?;
         py.detach(|| {
-            for (index, (one, row)) in running.iter_mut().zip(rows.chunks_mut(cells)).enumerate() {
+            let mut rows = rows.unwrap_or_default().chunks_mut(cells);
+            for (index, one) in running.iter_mut().enumerate() {
                 change(index, one);
-                write_belief(&mut one.episode, row);
+                rows.next().into_iter().for_each(|row| write_belief(&mut one.episode, row));
+            }
+            // By now the engine has fetched these from all over the movie.
+            for (concentration, wind) in running.iter().map(|one| one.episode.senses()) {
+                senses[0].extend(concentration);
+                senses[1].extend(wind);
             }
         });
+        let (observation, info) = (PyDict::new(py), PyDict::new(py));
+        if let Some(beliefs) = beliefs {
+            observation.set_item(intern!(py, "belief"), beliefs)?;
+        }
         let each = || running.iter().map(|one| &one.episode);
         let levels = PyArray1::from_iter(py, each().map(|episode| episode.observation() as i64));
-        let position =
-            PyArray1::from_iter(py, each().flat_map(Episode::position).map(|at| at as i64));
-        let allowed = PyArray1::from_iter(py, each().flat_map(Episode::allowed).map(i8::from));
-        let (observation, info) = dictionaries([
-            beliefs.into_any(),
-            levels.into_any(),
-            position.reshape([count, axes])?.into_any(),
-            allowed.reshape([count, 2 * axes])?.into_any(),
-        ])?;
+        observation.set_item(intern!(py, "observation"), levels)?;
+        let (mut position, mut allowed) =
+            (Vec::with_capacity(count * axes), Vec::with_capacity(count * moves));
+        for episode in each() {
+            position.extend(episode.position().map(|at| at as i64));
+            allowed.extend(episode.allowed().map(i8::from));
+        }
+        let (position, allowed) =
+            (PyArray1::from_vec(py, position), PyArray1::from_vec(py, allowed));
+        observation.set_item(intern!(py, "position"), position.reshape([count, axes])?)?;
+        if has_last_move {
+            observation.set_item(
+                intern!(py, "last_move"),
+                PyArray1::from_iter(py, each().map(Episode::last_move)),
+            )?;
+        }
+        for (name, values) in
+            sense_names(py).into_iter().zip(senses).filter(|(_, values)| !values.is_empty())
+        {
+            let shape = [count, values.len() / count];
+            observation.set_item(name, PyArray1::from_vec(py, values).reshape(shape)?)?;
+        }
+        info.set_item(intern!(py, "action_mask"), allowed.reshape([count, moves])?)?;
         // Gymnasium's mark of the episodes that have this item.
         info.set_item(intern!(py, "_action_mask"), PyArray1::from_vec(py, vec![true; count]))?;
         Ok((observation, info))
     }
+}
+
+fn sense_names(py: Python<'_>) -> [&Bound<'_, PyString>; 2] {
+    [intern!(py, "concentration"), intern!(py, "wind")]
 }
 
 fn unwritten<'py>(py: Python<'py>, shape: &[usize]) -> Bound<'py, PyArrayDyn<f32>> {
@@ -210,17 +291,4 @@ fn unwritten<'py>(py: Python<'py>, shape: &[usize]) -> Bound<'py, PyArrayDyn<f32
 fn write_belief(episode: &mut Episode, out: &mut [f32]) {
     episode.write_belief(out);
     out.iter_mut().for_each(|chance| *chance = if *chance < 1.0 { *chance } else { 1.0 });
-}
-
-/// The observation and the info.
-fn dictionaries(
-    [belief, level, position, allowed]: [Object<'_>; 4],
-) -> PyResult<(Dict<'_>, Dict<'_>)> {
-    let py = belief.py();
-    let (observation, info) = (PyDict::new(py), PyDict::new(py));
-    observation.set_item(intern!(py, "belief"), belief)?;
-    observation.set_item(intern!(py, "observation"), level)?;
-    observation.set_item(intern!(py, "position"), position)?;
-    info.set_item(intern!(py, "action_mask"), allowed)?;
-    Ok((observation, info))
 }

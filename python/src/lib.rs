@@ -11,12 +11,13 @@ mod movie;
 mod results;
 mod search;
 
-use std::{ffi::OsString, path::PathBuf};
+use std::{ffi::OsString, path::PathBuf, sync::Arc};
 
-use plumetrace::Stored;
+use plumetrace::{Stored, Study};
 use pyo3::{IntoPyObjectExt, exceptions::PyValueError, prelude::*};
 
 use call::{Call, Raise};
+use search::PythonPolicy;
 
 #[pyfunction]
 fn command_line(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
@@ -28,9 +29,26 @@ fn settings_help(stage: &str) -> Vec<(&'static str, String)> {
     plumetrace::settings_help(stage)
 }
 
+/// `study` is a path, or else `text` is its TOML.
 #[pyfunction]
-fn run(py: Python<'_>, call: Call, study: PathBuf) -> PyResult<String> {
-    Ok(call.run(py, |work| plumetrace::run(study, &work.settings, &work.monitor))?.to_string())
+fn run(
+    py: Python<'_>,
+    call: Call,
+    study: Option<PathBuf>,
+    text: &str,
+    own: Vec<(String, Py<PyAny>)>,
+) -> PyResult<String> {
+    let own: Vec<_> = own.into_iter().map(|(name, function)| (name, Arc::new(function))).collect();
+    let summary = call.run(py, |work| {
+        let study = own.iter().fold(
+            study.map_or_else(|| Study::text(text), Study::file),
+            |study, (name, function)| {
+                study.own_policy(name, PythonPolicy(function.clone(), work.caller.clone()))
+            },
+        );
+        study.run(&work.settings, &work.monitor)
+    });
+    Ok(summary?.to_string())
 }
 
 #[pyfunction]
@@ -57,6 +75,7 @@ fn load(py: Python<'_>, call: Call, path: PathBuf) -> PyResult<Py<PyAny>> {
         Stored::Statistics(held) => results::Statistics(held).into_py_any(py),
         Stored::Policy(held) => results::Policy(held).into_py_any(py),
         Stored::Trials(held) => results::Trials(held).into_py_any(py),
+        Stored::Paths(held) => results::Paths(held).into_py_any(py),
         Stored::Traces(held) => {
             Vec::from_iter(held.into_iter().map(results::Trace)).into_py_any(py)
         }
@@ -76,7 +95,7 @@ mod _engine {
         load,
         movie::{Movie, Simulation, grid, grid_files, open_array, open_movies, simulate},
         redraw,
-        results::{Policy, Statistics, Tables, Trace, Trials, likelihood, statistics},
+        results::{Paths, Policy, Statistics, Tables, Trace, Trials, likelihood, statistics},
         run, save_gif, save_svg,
         search::{compare, is_plain_map, report, search, solve},
         settings_help,

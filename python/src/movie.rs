@@ -109,9 +109,16 @@ impl ArraySource for BlockReader {
 }
 
 #[pyfunction]
-pub fn open_array(py: Python<'_>, call: Call, array: BlockReader) -> PyResult<Movie> {
-    call.run(py, |work| plumetrace::Movie::from_array(array, &work.settings, &work.monitor))
-        .map(Movie)
+pub fn open_array(
+    py: Python<'_>,
+    call: Call,
+    array: BlockReader,
+    velocity: Vec<BlockReader>,
+) -> PyResult<Movie> {
+    call.run(py, |work| {
+        plumetrace::Movie::from_arrays(array, velocity, &work.settings, &work.monitor)
+    })
+    .map(Movie)
 }
 
 #[pyfunction]

@@ -113,7 +113,13 @@ result_class!(Trials(plumetrace::Trials) {
     fn traces(&self) -> Vec<Trace> {
         self.0.traces().into_iter().map(Trace).collect()
     }
+
+    fn paths(&self) -> Option<Paths> {
+        self.0.paths().map(Paths)
+    }
 });
+
+result_class!(Paths(plumetrace::Paths) {});
 
 #[pyclass(frozen)]
 pub struct Trace(pub plumetrace::Trace);

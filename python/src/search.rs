@@ -13,9 +13,11 @@ use crate::{
     results::{Policy, Statistics, Tables, Trials},
 };
 
-/// From tables, an array of doubles, or a name.
+/// From tables, an array of doubles, a name, or None.
 fn model_source(model: &Object) -> PyResult<ModelSource> {
-    Ok(if let Ok(tables) = model.cast::<Tables>() {
+    Ok(if model.is_none() {
+        ModelSource::none()
+    } else if let Ok(tables) = model.cast::<Tables>() {
         (&tables.get().0).into()
     } else if let Ok(map) = model.extract::<PyReadonlyArrayDyn<f64>>() {
         from_numpy(&map)?.into()
@@ -63,14 +65,15 @@ pub fn solve(
 }
 
 /// A function from a batch's arrays, in the order of its fields, to an array of moves.
-struct PythonPolicy<'a>(Arc<Py<PyAny>>, &'a Caller);
+pub struct PythonPolicy(pub Arc<Py<PyAny>>, pub Caller);
 
-impl BatchPolicy for PythonPolicy<'_> {
+impl BatchPolicy for PythonPolicy {
     fn moves(&self, batch: Batch) -> Result<Vec<usize>, CallbackError> {
         let function = self.0.clone();
         self.1.run(move |py| {
+            let sensed = |values: Option<_>| values.map(|values| to_numpy(py, values)).transpose();
             let arrays = (
-                to_numpy(py, batch.belief)?,
+                (!batch.belief.is_empty()).then(|| to_numpy(py, batch.belief)).transpose()?,
                 to_numpy(py, batch.position)?,
                 to_numpy(py, batch.allowed)?,
                 to_numpy(py, batch.observation)?,
@@ -78,6 +81,8 @@ impl BatchPolicy for PythonPolicy<'_> {
                 to_numpy(py, batch.step)?,
                 to_numpy(py, batch.searcher)?,
                 to_numpy(py, batch.last_move)?,
+                sensed(batch.concentration)?,
+                sensed(batch.wind)?,
             );
             let moves: PyReadonlyArray1<usize> = function.bind(py).call1(arrays)?.extract()?;
             Ok(moves.as_slice()?.to_vec())
@@ -96,8 +101,10 @@ pub fn search(
     let (names, functions): (Vec<_>, Vec<_>) =
         own.into_iter().map(|(name, function)| (name, Arc::new(function))).unzip();
     let trials = call.run(py, |work| {
-        let own: Vec<_> =
-            functions.iter().map(|function| PythonPolicy(function.clone(), &work.caller)).collect();
+        let own: Vec<_> = functions
+            .iter()
+            .map(|function| PythonPolicy(function.clone(), work.caller.clone()))
+            .collect();
         let mut search = inputs.search();
         for (name, policy) in &solved {
             search = search.solved_policy(name, &policy.get().0);

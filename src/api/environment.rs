@@ -55,19 +55,48 @@ impl Environment {
         self.0.model.levels()
     }
 
+    /// Whether its episodes keep a belief. They do not under the setting `no_belief`.
+    pub fn has_belief(&self) -> bool {
+        self.0.keeps_belief
+    }
+
+    /// How many moves there are. Without a belief there is one more, which stays in place.
+    pub fn moves(&self) -> usize {
+        moves(&self.0)
+    }
+
+    /// How many concentrations a searcher senses. It senses some in a movie, without a belief or
+    /// with the setting `antennae`.
+    pub fn sensors(&self) -> usize {
+        self.0.world.sense_layout().sensors
+    }
+
+    /// Whether it senses a local wind too.
+    pub fn has_wind(&self) -> bool {
+        self.0.world.sense_layout().has_wind
+    }
+
     /// The episode of that number in a search with that seed.
     pub fn begin(&self, seed: u64, number: usize) -> Episode {
         Episode { stepper: self.0.clone(), episode: self.0.begin(seed, number) }
     }
 }
 
+fn moves(stepper: &Stepper) -> usize {
+    stepper.model.moves().len() + usize::from(!stepper.keeps_belief)
+}
+
 impl Episode {
     /// Makes a move: 0 to 5 are −x, +x, −y, +y, −z and +z. One into a wall stays, and still
     /// observes. An episode that is over stays as it is.
     pub fn step(&mut self, index: usize) -> Result<Status, Error> {
-        let moves = self.stepper.model.arena().moves();
-        let wrong = || UsageError(format!("the moves are 0 to {}, not {index}", moves.len() - 1));
-        let step = *moves.get(index).ok_or_else(|| Error::new(wrong().into()))?;
+        let last = moves(&self.stepper) - 1;
+        if index > last {
+            return Err(Error::new(
+                UsageError(format!("the moves are 0 to {last}, not {index}")).into(),
+            ));
+        }
+        let step = self.stepper.model.moves().get(index).copied();
         Ok(match self.stepper.step(&mut self.episode, step) {
             episodes::Status::Searching => Status::Searching,
             episodes::Status::Found => Status::Found,
@@ -93,17 +122,42 @@ impl Episode {
     /// For each move, whether it stays in the arena.
     pub fn allowed(&self) -> impl Iterator<Item = bool> + use<> {
         let (arena, here) = (self.stepper.model.arena(), self.episode.searcher().position);
-        arena.moves().iter().map(move |step| here.shifted(step.offset(), arena).is_some())
+        let stay = (!self.stepper.keeps_belief).then_some(true);
+        arena
+            .moves()
+            .iter()
+            .map(move |step| here.shifted(step.offset(), arena).is_some())
+            .chain(stay)
     }
 
-    /// Writes the chance that the source is in each cell, in row-major order.
+    /// The move that was really made last, as in a [`Batch`](crate::Batch).
+    pub fn last_move(&self) -> i64 {
+        self.stepper.last_move(&self.episode)
+    }
+
+    /// The concentration at each sensor, and the local wind along each axis, as in a
+    /// [`Batch`](crate::Batch). Either may be empty.
+    pub fn senses(&self) -> (impl Iterator<Item = f32> + use<>, impl Iterator<Item = f32> + use<>) {
+        let (senses, layout) =
+            (self.stepper.senses(&self.episode), self.stepper.world.sense_layout());
+        let axes = if layout.has_wind { self.stepper.model.arena().axes() } else { 0 };
+        (senses.concentration.into_iter().take(layout.sensors), senses.wind.into_iter().take(axes))
+    }
+
+    /// Writes the chance that the source is in each cell, in row-major order. Without a belief, all
+    /// cells are alike.
     ///
     /// # Panics
     ///
     /// If `out` is not as long as the arena has cells.
     pub fn write_belief(&mut self, out: &mut [f32]) {
         assert_eq!(out.len(), self.stepper.model.arena().size());
-        self.stepper.with_belief(&mut self.episode, |belief| belief.write_probabilities(out));
+        match self.stepper.keeps_belief {
+            true => self
+                .stepper
+                .with_belief(&mut self.episode, |belief| belief.write_probabilities(out)),
+            false => out.fill(1.0 / out.len() as f32),
+        }
     }
 
     /// The belief and the searcher, as `[row, column, RGB]`.

@@ -54,6 +54,12 @@ impl<D: Dimension> From<Array<f64, D>> for ModelSource {
 }
 
 impl ModelSource {
+    /// No model, for searchers in a movie that need no belief. The setting `threshold` then says
+    /// what a hit is.
+    pub fn none() -> Self {
+        Self(Source::Named(ModelName::default()))
+    }
+
     /// What the settings and the messages call it.
     pub(super) fn name(&self) -> ModelName {
         match &self.0 {

@@ -13,7 +13,7 @@ use plumetrace_io::{
     arrays::Dimension,
     formats::{
         self,
-        gridded::{MOVIE_FORMAT, MovieWriter, StoredMovie},
+        gridded::{Contents, MOVIE_FORMAT, MovieWriter, StoredMovie},
         movie::MovieLayout,
     },
     store::{Provenance, ensure_writable, linked_files, write_atomically},
@@ -159,6 +159,16 @@ impl Movie {
         layout: &Settings,
         monitor: &Monitor,
     ) -> Result<Self, Error> {
+        Self::from_arrays(array, Vec::new(), layout, monitor)
+    }
+
+    /// The same with the local wind: an array like the first for each of its x, y and z.
+    pub fn from_arrays<A: ArraySource>(
+        array: A,
+        velocity: Vec<A>,
+        layout: &Settings,
+        monitor: &Monitor,
+    ) -> Result<Self, Error> {
         public(|| {
             let layout: MovieLayout = layout.read(&[])?;
             let MovieLayout { dataset, raw_shape, raw_type, raw_offset, .. } = &layout;
@@ -169,11 +179,15 @@ impl Movie {
                     && raw_offset.is_none(),
                 "{DATASET} and the raw settings describe files, not arrays"
             );
-            let (shape, chunks) = (array.shape(), array.chunks().unwrap_or_default());
-            let (files, dimensions) = (Vec::from_iter(array.file()), array.dimensions());
-            let array = External { array, shape, chunks };
-            let frames =
-                formats::movie::from_array("the array", array, &dimensions, &layout, monitor)?;
+            let arrays = Vec::from_iter([array].into_iter().chain(velocity));
+            let files = arrays.iter().filter_map(A::file).collect();
+            let external = |array: A| {
+                let (shape, chunks, dimensions) =
+                    (array.shape(), array.chunks().unwrap_or_default(), array.dimensions());
+                (External { array, shape, chunks }, dimensions)
+            };
+            let arrays = arrays.into_iter().map(external).collect();
+            let frames = formats::movie::from_arrays("the array", arrays, &layout, monitor)?;
             Ok(Self::new(frames, layout, files))
         })
     }
@@ -272,12 +286,17 @@ impl Movie {
         let progress = monitor.task("Saving the movie", length as u64);
         let per_block =
             CELLS_PER_COPY.div_ceil(sources * shape.size()).next_multiple_of(movie.granularity());
-        MovieWriter::write_either(path, &window, sources, true, &provenance, |writer| {
+        let movies = [vec![(&**movie as &dyn Frames, 1.0)], movie.wind()].concat();
+        let contents = Contents { is_weighted: true, has_velocity: movies.len() > 1 };
+        MovieWriter::write(path, &window, sources, contents, &provenance, |writer| {
             for first in (0..length).step_by(per_block) {
                 let frames = first..length.min(first + per_block);
-                let mut block = vec![vec![0.0; frames.len() * shape.size()]; sources];
-                for (source, values) in block.iter_mut().enumerate() {
-                    movie.read(source, frames.clone(), values)?;
+                let mut block =
+                    vec![vec![0.0; frames.len() * shape.size()]; movies.len() * sources];
+                for (part, values) in block.iter_mut().enumerate() {
+                    let (movie, sign) = movies[part / sources];
+                    movie.read(part % sources, frames.clone(), values)?;
+                    values.iter_mut().for_each(|value| *value *= sign);
                 }
                 for (index, step) in frames.clone().enumerate() {
                     let parts =

@@ -1,5 +1,7 @@
 //! The caller's own policies.
 
+use std::ops::Deref;
+
 use anyhow::Result;
 use ndarray::{Array1, Array2, ArrayD};
 use plumetrace_search::policies;
@@ -11,10 +13,12 @@ use crate::error::{CallbackError, FromCallback};
 #[non_exhaustive]
 pub struct Batch {
     /// The chance that the source is in each cell, as `[n, x, y, z]` with the arena's axes.
+    /// Under the setting `no_belief` it is `[n, 0]`.
     pub belief: ArrayD<f32>,
     /// `[n, axis]`.
     pub position: Array2<i64>,
-    /// `[n, move]`: whether the move stays in the arena.
+    /// `[n, move]`: whether the move stays in the arena. Without a belief there is one more move,
+    /// which stays in place.
     pub allowed: Array2<bool>,
     /// The latest level of concentration.
     pub observation: Array1<i64>,
@@ -25,8 +29,13 @@ pub struct Batch {
     /// The place in the team.
     pub searcher: Array1<i64>,
     /// The move that was really made last, which the loop guard may have chosen. It is −1 at the
-    /// start, and if the searcher stayed where it was.
+    /// start, and after staying unless that is a move.
     pub last_move: Array1<i64>,
+    /// In a movie, `[n, sensor]`: at the searcher's cell, and with the setting `antennae` toward
+    /// −y, +y, −z and +z.
+    pub concentration: Option<Array2<f32>>,
+    /// `[n, axis]`: the local wind, if the movie has one.
+    pub wind: Option<Array2<f32>>,
 }
 
 /// A policy that is called on batches, one at a time, in an order that no thread count changes.
@@ -42,15 +51,22 @@ impl<F: Fn(Batch) -> Result<Vec<usize>, CallbackError> + Sync> BatchPolicy for F
     }
 }
 
-pub(super) struct External<'a>(pub &'a dyn BatchPolicy);
+pub(super) struct External<P>(pub P);
 
-impl policies::BatchPolicy for External<'_> {
+impl<P: Deref<Target: BatchPolicy> + Sync> policies::BatchPolicy for External<P> {
     fn moves(&self, flat: policies::Batch) -> Result<Vec<usize>> {
         let (count, arena) = (flat.episode.len(), flat.arena);
+        let sides = if flat.belief.is_empty() { &[0] } else { &*arena };
+        let sensed = |values: Vec<f32>| {
+            let shape = (count, values.len() / count);
+            (!values.is_empty()).then(|| Array2::from_shape_vec(shape, values)).transpose()
+        };
         let batch = Batch {
-            belief: ArrayD::from_shape_vec([&[count], &*arena].concat(), flat.belief)?,
+            concentration: sensed(flat.concentration)?,
+            wind: sensed(flat.wind)?,
+            belief: ArrayD::from_shape_vec([&[count], sides].concat(), flat.belief)?,
             position: Array2::from_shape_vec((count, arena.axes()), flat.position)?,
-            allowed: Array2::from_shape_vec((count, arena.moves().len()), flat.allowed)?,
+            allowed: Array2::from_shape_vec((count, flat.allowed.len() / count), flat.allowed)?,
             observation: flat.observation.into(),
             episode: flat.episode.into(),
             step: flat.step.into(),

@@ -35,6 +35,7 @@ impl<'a> Comparison<'a> {
             name,
             trials: &held.trials,
             traces: &held.traces,
+            paths: held.paths.as_ref().map(|paths| &*paths.0),
             settings: &held.provenance.settings,
         };
         Self(searches.into_iter().map(named_search).collect(), None)

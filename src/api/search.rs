@@ -57,7 +57,7 @@ pub struct Search<'a> {
     model: ModelSource,
     world: Option<ModelSource>,
     movie: Option<&'a Movie>,
-    own: Vec<(&'a str, External<'a>)>,
+    own: Vec<(&'a str, External<&'a dyn BatchPolicy>)>,
     solved: Vec<(&'a str, &'a SolvedPolicy)>,
 }
 
@@ -97,14 +97,14 @@ impl<'a> Search<'a> {
     pub fn run(&self, settings: &Settings, monitor: &Monitor) -> Result<Trials, Error> {
         public(|| {
             let settings = self.read(settings, None)?;
-            let Searched { summary, trials, traces, settings } =
-                self.with_inputs(&settings, monitor, |inputs| {
-                    stage::search(&settings, inputs, monitor)
-                })?;
+            let searched = self.with_inputs(&settings, monitor, |inputs| {
+                stage::search(&settings, inputs, monitor)
+            })?;
+            let Searched { summary, trials, traces, paths, settings } = searched;
             // What is held in memory has a name, but no file.
             let files = settings.inputs().filter(|path| path.is_file());
             let provenance = Provenance::new(&settings, files)?;
-            Ok(Trials::new(trials, traces, json(&summary), provenance))
+            Ok(Trials::new(trials, (traces, paths), json(&summary), provenance))
         })
     }
 
@@ -136,6 +136,10 @@ impl<'a> Search<'a> {
         let mut settings: SearchSettings =
             settings.read(&Vec::from_iter(held.into_iter().flatten()))?;
         settings.model.model = self.model.name();
+        ensure_usage!(
+            settings.model.model.is_given() || self.movie.is_some() || settings.movie.is_some(),
+            "give a model, or a movie and a threshold"
+        );
         settings.world = self.world.as_ref().map(ModelSource::name).or(settings.world);
         if let Some(movie) = self.movie {
             let MovieLayout { axes, source_cell, source_pixel, wind_axis, bin, shape, .. } =

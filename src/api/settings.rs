@@ -6,7 +6,7 @@ use anyhow::Result;
 use plumetrace_base::{
     ensure_usage, settings,
     settings::{Arity, Flag, Given, as_typed},
-    usage::{UsageError, suggestion},
+    usage::{UsageError, abridged, suggestion},
 };
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -61,6 +61,13 @@ impl Settings {
         let flags = S::flags();
         let mut given = Given::new();
         for (name, value) in &self.0 {
+            let opposite = find(&flags, &format!("no_{name}"));
+            if let (None, Some(opposite), &Value::Bool(is_on)) =
+                (find(&flags, name), opposite, value)
+            {
+                given.extend((!is_on).then_some((opposite.name, vec![])));
+                continue;
+            }
             let flag = find(&flags, name).ok_or_else(|| {
                 let hint = suggestion(name, flags.iter().map(|flag| flag.name));
                 UsageError(format!("there is no setting `{name}` here{hint}"))
@@ -69,7 +76,6 @@ impl Settings {
             match (flag.arity, value) {
                 (Arity::Switch, Value::Bool(true)) => given.extend([(flag.name, vec![])]),
                 (Arity::Switch, Value::Bool(false)) => {
-                    let opposite = find(&flags, &format!("no_{name}"));
                     given.extend(opposite.map(|flag| (flag.name, vec![])));
                 }
                 _ => given.extend([(flag.name, texts(flag, value)?)]),
@@ -90,8 +96,8 @@ fn find<'f>(flags: &'f [Flag], name: &str) -> Option<&'f Flag> {
 
 /// What would follow the flag each time that it is typed.
 fn texts(flag: &Flag, value: &Value) -> Result<Vec<OsString>> {
-    let name = flag.name;
-    ensure_usage!(flag.arity != Arity::Switch, "{name} is true or false, not {value}");
+    let (name, shown) = (flag.name, |value: &Value| abridged(&value.to_string()));
+    ensure_usage!(flag.arity != Arity::Switch, "{name} is true or false, not {}", shown(value));
     let items = match (flag.arity, value) {
         // A list of plain numbers is one point, unless the flag itself is a list of numbers.
         (Arity::Many, Value::Array(items))
@@ -103,7 +109,8 @@ fn texts(flag: &Flag, value: &Value) -> Result<Vec<OsString>> {
     };
     let mut texts = Vec::new();
     for item in items {
-        let text = as_typed(item).ok_or_else(|| UsageError(format!("{name} cannot be {item}")))?;
+        let text = as_typed(item)
+            .ok_or_else(|| UsageError(format!("{name} cannot be {}", shown(item))))?;
         match item {
             Value::String(_) if flag.commas => texts.extend(text.split(',').map(OsString::from)),
             _ => texts.push(text.into()),
@@ -190,12 +197,14 @@ mod tests {
             (with("max_time", 1), "max_time needs movie"),
             (with("side", "up"), "not one of left, right"),
             (with("guard", 1), "true or false"),
+            (with("side", vec![0.5; 900]), "0.5,…' for"),
             (with("cell", f64::NAN), "cell cannot be"),
             (with("cell", true), "cell cannot be true"),
             (Settings::new().read(&[]), "give cell"),
             (Settings::new().set("side", "l").read(&["cell", "movie"]), "cannot go with side"),
         ] {
             let error = outcome.unwrap_err();
+            assert!(error.to_string().len() < 300);
             assert!(error.is::<UsageError>() && error.to_string().contains(message), "{error}");
         }
     }

@@ -67,12 +67,12 @@ impl Simulation {
 
     /// The file of the movie in that wind.
     pub fn movie(&self, wind: f64) -> Result<PathBuf, Error> {
-        Ok(self.holding(wind, "movies", self.settings.store.has_movies())?.movie(wind))
+        Ok(self.holding(wind, "movies", self.settings.has_movies())?.movie(wind))
     }
 
     /// The files of the particles in that wind.
     pub fn dumps(&self, wind: f64) -> Result<Vec<PathBuf>, Error> {
-        Ok(self.holding(wind, "dumps", self.settings.store.has_dumps())?.dumps(wind))
+        Ok(self.holding(wind, "dumps", self.settings.has_dumps())?.dumps(wind))
     }
 
     fn holding(&self, wind: f64, what: &str, is_stored: bool) -> Result<Folder<'_>, Error> {

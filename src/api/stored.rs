@@ -6,11 +6,11 @@ use anyhow::{Context, Result, bail};
 use plumetrace_base::monitor::Monitor;
 use plumetrace_io::{
     FileType,
-    store::{open_hdf5, read_text_attribute},
+    store::{open_hdf5, read_text_attribute, table::TableReader},
 };
 
 use super::{
-    call::public, clone_model::CloneModel, exploration::Exploration, movie::Movie,
+    call::public, clone_model::CloneModel, exploration::Exploration, movie::Movie, paths::Paths,
     policy::SolvedPolicy, settings::Settings, simulation::Simulation, statistics::Statistics,
     tables::Tables, trace::Trace, trials::Trials,
 };
@@ -28,6 +28,7 @@ pub enum Stored {
     Policy(SolvedPolicy),
     Trials(Trials),
     Traces(Vec<Trace>),
+    Paths(Paths),
     Exploration(Exploration),
     CloneModel(CloneModel),
 }
@@ -42,6 +43,7 @@ pub fn load(path: impl AsRef<Path>, monitor: &Monitor) -> Result<Stored, Error> 
         "statistics" => Statistics::load(path).map(Stored::Statistics),
         "policy" => SolvedPolicy::load(path).map(Stored::Policy),
         "trials" => Trials::load(path).map(Stored::Trials),
+        "paths" => Paths::load(path).map(Stored::Paths),
         "traces" => Trace::load(path).map(Stored::Traces),
         "exploration" => Exploration::load(path).map(Stored::Exploration),
         "clone model" => CloneModel::load(path).map(Stored::CloneModel),
@@ -58,7 +60,9 @@ fn format_of(path: &Path) -> Result<String> {
         FileType::Hdf5 { .. } => {
             read_text_attribute(&*open_hdf5(path)?, "format").ok().with_context(foreign)?
         }
-        FileType::Parquet => "trials".into(),
+        FileType::Parquet => {
+            TableReader::open(path)?.metadata["format"].as_str().unwrap_or("trials").into()
+        }
         FileType::ApplPolicy => "policy".into(),
         FileType::Json => "exploration".into(),
         _ => bail!(foreign()),

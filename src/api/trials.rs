@@ -4,17 +4,18 @@ use std::{path::Path, sync::Arc};
 
 use plumetrace_base::shard::Shard;
 use plumetrace_io::{
-    formats::{traces, trials},
+    formats::{paths::PathFile, traces, trials},
     store::Provenance,
 };
 use plumetrace_search::episodes;
-use plumetrace_stages::search::{ensure_outputs, traces_beside};
+use plumetrace_stages::search::{Selection, ensure_outputs};
 use polars::prelude::DataFrame;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
     call::{json, opaque_debug, public},
+    paths::Paths,
     trace::Trace,
 };
 use crate::error::Error;
@@ -24,6 +25,7 @@ use crate::error::Error;
 pub struct Trials {
     pub(super) trials: Arc<episodes::Trials>,
     pub(super) traces: Arc<[episodes::Trace]>,
+    pub(super) paths: Option<Paths>,
     summary: Value,
     pub(super) provenance: Provenance,
 }
@@ -32,21 +34,31 @@ opaque_debug!(Trials);
 impl Trials {
     pub(super) fn new(
         trials: episodes::Trials,
-        traces: Vec<episodes::Trace>,
+        (traces, paths): (Vec<episodes::Trace>, Option<PathFile>),
         summary: Value,
         provenance: Provenance,
     ) -> Self {
-        Self { trials: Arc::new(trials), traces: traces.into(), summary, provenance }
+        Self {
+            trials: Arc::new(trials),
+            traces: traces.into(),
+            paths: paths.map(|file| Paths(Arc::new(file))),
+            summary,
+            provenance,
+        }
     }
 
     /// Reads a file of the `search` command, and the traces that it wrote beside it.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         public(|| {
             let (trials, provenance) = trials::load(path.as_ref())?;
-            let beside = traces_beside(Some(path.as_ref()));
             // A file of that name may be left from another search.
-            let is_traced = !provenance.settings["traces"].is_null() && beside.exists();
-            let traces = if is_traced { traces::load(&beside)? } else { Vec::new() };
+            let beside =
+                selection(&provenance).map(|own| (own.file_beside(Some(path.as_ref())), own));
+            let traces = match beside.filter(|(file, _)| file.exists()) {
+                Some((file, Selection::Paths)) => (Vec::new(), Some(PathFile::open(&file)?)),
+                Some((file, _)) => (traces::load(&file)?, None),
+                None => (Vec::new(), None),
+            };
             let summary = json(&trials.summary());
             Ok(Self::new(trials, traces, summary, provenance))
         })
@@ -57,11 +69,16 @@ impl Trials {
         public(|| {
             let shard =
                 Shard::deserialize(&self.provenance.settings["shard"]).unwrap_or(Shard::WHOLE);
-            let (path, is_traced) = (path.as_ref(), !self.provenance.settings["traces"].is_null());
-            let beside = is_traced.then(|| traces_beside(Some(path)));
-            ensure_outputs(Some(path), beside.as_deref(), &[])?;
+            let (path, selection) = (path.as_ref(), selection(&self.provenance));
+            let beside = ensure_outputs(Some(path), selection.as_ref(), &[])?;
             trials::save(path, &self.trials, shard, self.provenance.clone())?;
-            beside.map_or(Ok(()), |path| traces::save(&path, &self.traces, &self.provenance))
+            match (beside, &self.paths) {
+                (Some(file), Some(paths)) => paths.0.save(&file),
+                (Some(file), None) if selection != Some(Selection::Paths) => {
+                    traces::save(&file, &self.traces, &self.provenance)
+                }
+                _ => Ok(()),
+            }
         })
     }
 
@@ -79,4 +96,13 @@ impl Trials {
     pub fn traces(&self) -> Vec<Trace> {
         Trace::each_of(&self.traces)
     }
+
+    /// Every episode's path, if the setting `traces` was `paths`.
+    pub fn paths(&self) -> Option<Paths> {
+        self.paths.clone()
+    }
+}
+
+fn selection(provenance: &Provenance) -> Option<Selection> {
+    Selection::deserialize(&provenance.settings["traces"]).ok()
 }

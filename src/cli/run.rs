@@ -4,7 +4,7 @@ use plumetrace_base::monitor::Monitor;
 use serde_json::{Value, to_value};
 
 use super::flags::Flags;
-use crate::pipeline::{self, Forecast, JobForecast};
+use crate::pipeline::{self, Forecast, Held, JobForecast};
 
 /// Run a study: every job that is not up to date, and then the report
 #[derive(clap::Args)]
@@ -19,9 +19,9 @@ pub(super) struct Arguments {
 impl Arguments {
     pub fn run(self, monitor: &Monitor) -> Result<Value> {
         if !self.settings.dry_run {
-            return Ok(to_value(pipeline::run(&self.settings, monitor)?)?);
+            return Ok(to_value(pipeline::run(&self.settings, &Held::default(), monitor)?)?);
         }
-        let forecast = pipeline::forecast(&self.settings)?;
+        let forecast = pipeline::forecast(&self.settings, &Held::default())?;
         let mut json = to_value(&forecast)?;
         json["text"] = listing(&forecast).into();
         Ok(json)

@@ -2,14 +2,15 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use plumetrace_base::monitor::Monitor;
-use plumetrace_stages::search::{self, SearchSettings};
+use plumetrace_stages::search::{self, Inputs, SearchSettings};
 use serde_json::Value;
 
 use super::flags::Flags;
 
 /// Run a policy's searches in a model or in a movie
 ///
-/// Traces go beside the trials, as NAME.traces.h5, or else to traces.h5.
+/// Traces go beside the trials, as NAME.traces.h5 or NAME.paths.parquet. In a movie, cast-and-surge
+/// and random need no MODEL.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   plumetrace search windy-medium --policy infotaxis --episodes 20000
@@ -27,6 +28,11 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub fn run(self, monitor: &Monitor) -> Result<Value> {
-        Ok(serde_json::to_value(search::run(&self.settings, self.output.as_deref(), monitor)?)?)
+        Ok(serde_json::to_value(search::run(
+            &self.settings,
+            Inputs::default(),
+            self.output.as_deref(),
+            monitor,
+        )?)?)
     }
 }

@@ -69,7 +69,10 @@ pub(super) fn parquet(path: &Path) -> Result<Option<Description>> {
     }
     let names = table.column_names();
     let mut description = Description::new("a plumetrace table").fact("columns", &names[..]);
-    if names.contains(&"episode") {
+    if table.metadata["format"] == plumetrace_io::formats::paths::FORMAT.name {
+        description.kind = "a plumetrace paths file".to_owned();
+        description = description.fact("rows", table.rows());
+    } else if names.contains(&"episode") {
         description.kind = "a plumetrace trials file".to_owned();
         description = description.fact(
             "summary",

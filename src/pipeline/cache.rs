@@ -48,7 +48,8 @@ impl Cache {
     /// still whole.
     pub fn holds(&self, job: &Job) -> Option<Record> {
         Record::read(&self.record_path(&job.name)).filter(|record| {
-            record.key == job.key
+            job.can_be_cached
+                && record.key == job.key
                 && self.needs(job).is_ok_and(|needs| needs == record.needs)
                 && record.is_intact(job)
         })

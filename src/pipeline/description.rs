@@ -8,6 +8,8 @@ use plumetrace_stages::{
     solve::SolveSettings,
 };
 
+use super::own_policy::OwnPolicy;
+
 /// The policy of the solver that `[solve]` names.
 pub(super) const SOLVED: &str = "solved";
 
@@ -28,9 +30,11 @@ pub(super) struct SearchDescription {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Member {
-    /// A heuristic, `solved`, a solver or a file.
+    /// A heuristic, `solved`, a solver, a file, or the name of a caller's policy.
     pub name: String,
     pub is_heuristic: bool,
+    /// Whether the caller wrote it.
+    pub is_own: bool,
     pub guarded: bool,
     pub only_opening: bool,
     /// How the study solves this policy, if it does.
@@ -40,11 +44,18 @@ pub(super) struct Member {
 impl Member {
     /// A prefix of its own comes before `guard`, and that before the default: every policy that
     /// keeps a belief is guarded.
-    pub fn new(written: &str, guard: Option<bool>, solve: &SolveSettings) -> Self {
+    pub fn new(
+        written: &str,
+        guard: Option<bool>,
+        solve: &SolveSettings,
+        (own, no_belief): (&[OwnPolicy], bool),
+    ) -> Self {
         let name = PolicyName::from(written);
+        let is_own = own.iter().any(|own| own.name == name.source.to_string());
+        let keeps_belief =
+            Heuristic::keeps_belief(&name.source.to_string()) && !(is_own && no_belief);
         let is_heuristic = matches!(name.source, PolicySource::Heuristic(_));
-        let guarded =
-            name.guard.or(guard).unwrap_or(Heuristic::keeps_belief(&name.source.to_string()));
+        let guarded = name.guard.or(guard).unwrap_or(keeps_belief);
         let (name, only_opening) = match name.source {
             PolicySource::OpeningOf(path) => (path.display().to_string(), true),
             source => (source.to_string(), false),
@@ -52,7 +63,7 @@ impl Member {
         // One table may serve several solvers that are named, so each takes only its own keys.
         let named = name.parse().ok().map(|solver| solve.for_solver(solver));
         let solve = named.or_else(|| (name == SOLVED).then(|| solve.clone()));
-        Self { name, is_heuristic, guarded, only_opening, solve }
+        Self { name, is_heuristic, is_own, guarded, only_opening, solve }
     }
 
     /// Whether that depth would change what it does.
@@ -61,7 +72,7 @@ impl Member {
             self.solve.as_ref().is_some_and(|solve| solve.solver == SolverKind::Network);
         match self.is_heuristic {
             true => lookahead > 1 && Heuristic::value_function(&self.name).is_some(),
-            false => lookahead > usize::from(self.only_opening || is_network),
+            false => !self.is_own && lookahead > usize::from(self.only_opening || is_network),
         }
     }
 }
@@ -76,6 +87,12 @@ impl SearchDescription {
             .take_if(|depth| !all_can || !team.iter().any(|member| member.gains_by(*depth)));
         if team.iter().all(|member| member.name != "thompson") {
             settings.persistence = SearchSettings::default().persistence;
+        }
+        if team.iter().all(|member| !member.is_own) {
+            settings.no_belief = false;
+            if !settings.keeps_paths() {
+                settings.antennae = None;
+            }
         }
         if team.iter().all(|member| member.solve.is_none()) {
             self.solver_seeds = 1;

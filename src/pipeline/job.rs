@@ -30,6 +30,11 @@ pub trait Task: Serialize + Sync + 'static {
     /// An estimate of what `run` writes.
     fn disk_bytes(&self) -> u64;
 
+    /// Whether the hash stands for the result. It cannot where the caller's own code runs.
+    fn can_be_cached(&self) -> bool {
+        true
+    }
+
     /// An estimate of the memory that `run` takes, for a task that may need more than a laptop has.
     fn memory_bytes(&self) -> Option<u64> {
         None
@@ -54,6 +59,7 @@ pub struct Job {
     pub reads: Vec<PathBuf>,
     pub disk_bytes: u64,
     pub memory_bytes: Option<u64>,
+    pub can_be_cached: bool,
     pub work: Work,
 }
 
@@ -76,6 +82,7 @@ impl Job {
             reads: own.map(|input| input.path().to_owned()).collect(),
             disk_bytes: task.disk_bytes(),
             memory_bytes: task.memory_bytes(),
+            can_be_cached: task.can_be_cached(),
             work: Box::new(move |folder, monitor| task.run(folder, monitor)),
         })
     }

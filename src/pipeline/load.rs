@@ -59,14 +59,24 @@ impl Assignment {
 }
 
 pub(super) fn load<T: DeserializeOwned>(path: &Path, assignments: &[Assignment]) -> Result<T> {
-    let text = read_text(path, MAX_BYTES)?;
+    parse(&read_text(path, MAX_BYTES)?, Some(path), assignments)
+}
+
+/// Text that is in no file was made by a program, so its lines have no numbers for the user.
+pub(super) fn parse<T: DeserializeOwned>(
+    text: &str,
+    path: Option<&Path>,
+    assignments: &[Assignment],
+) -> Result<T> {
     let explain = |error: &toml::de::Error| {
         let start = error.span().map_or(0, |span| span.start);
         let number = text.bytes().take(start).filter(|&byte| byte == b'\n').count();
-        let number = line_of_key(&text, number, error.message());
+        let number = line_of_key(text, number, error.message());
         let line: String = text.lines().nth(number).unwrap_or_default().chars().take(80).collect();
-        let place = format!("{}, line {} (`{}`)", path.display(), number + 1, line.trim());
-        UsageError(format!("{place}: {}", reworded(error.message())))
+        let place = path.map_or("the study".to_owned(), |path| {
+            format!("{}, line {}", path.display(), number + 1)
+        });
+        UsageError(format!("{place} (`{}`): {}", line.trim(), reworded(error.message())))
     };
     let mut study = Value::Table(text.parse().map_err(|error| explain(&error))?);
     for assignment in assignments {
@@ -74,7 +84,7 @@ pub(super) fn load<T: DeserializeOwned>(path: &Path, assignments: &[Assignment])
         assignment.apply(&mut study).map_err(usage)?;
     }
     // Only the file's own text has line numbers. A fault that is not in it came from a flag.
-    study.try_into().map_err(|error: toml::de::Error| match toml::from_str::<T>(&text) {
+    study.try_into().map_err(|error: toml::de::Error| match toml::from_str::<T>(text) {
         Err(in_file) if assignments.is_empty() || in_file.message() == error.message() => {
             explain(&in_file).into()
         }

@@ -7,6 +7,7 @@ mod input;
 mod job;
 mod keys;
 mod load;
+mod own_policy;
 mod plan;
 mod planning;
 mod plumes;
@@ -26,6 +27,7 @@ mod tasks;
 mod tests;
 
 pub(crate) use self::{
-    run::{Forecast, JobForecast, Settings, forecast, run},
+    own_policy::OwnPolicy,
+    run::{Forecast, Held, JobForecast, Settings, forecast, run},
     shipped::{SHIPPED_STUDIES, movie_study},
 };

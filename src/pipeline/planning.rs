@@ -49,7 +49,8 @@ pub(super) fn plan_study(study: &Study, home: &Path, results: &Path) -> Result<P
         }
         manifest.problems.push(entry);
     }
-    let mut searches = Searches { problems: &problems, home, plan: &mut plan };
+    let mut searches =
+        Searches { problems: &problems, own_policies: &study.own_policies, home, plan: &mut plan };
     for (index, requests) in requests.into_iter().enumerate() {
         manifest.problems[index].searches = searches.plan(requests, index)?;
     }

@@ -71,7 +71,7 @@ fn simulated(study: &Study, plan: &mut Plan, manifest: &mut Manifest) -> Result<
     manifest.flow = Some(folder.in_results());
     let files = Folder { path: Path::new(""), settings: &settings };
     let plume = |&wind: &f64| {
-        let movie = if !settings.store.has_movies() {
+        let movie = if !settings.has_movies() {
             let grid = GridSettings::at_origin(Vec::new(), settings.window(wind));
             gridded(
                 files.dumps(wind).iter().map(|dump| folder.join(dump)).collect(),

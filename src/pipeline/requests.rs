@@ -63,8 +63,12 @@ fn in_problem(study: &Study, problems: &[Problem], tested_on: usize) -> Result<V
                 let own = problems[trained_on].given().map(|model| &model.solve);
                 let solves = study
                     .resolve([&study.solve].into_iter().chain(own).chain([&table.own.solve]))?;
-                let searches =
-                    table.searches(problems, [trained_on, tested_on], &solves.combinations()?)?;
+                let searches = table.searches(
+                    problems,
+                    [trained_on, tested_on],
+                    &solves.combinations()?,
+                    &study.own_policies,
+                )?;
                 let shards = table.own.shards;
                 all.extend(searches.into_iter().map(|search| Asked {
                     search,

@@ -44,7 +44,7 @@ fn row(search: &SearchDescription, files: &[String]) -> SearchEntry {
             (true, false) => "unguarded:",
         };
         let part = if member.only_opening { OPENING_PREFIX } else { "" };
-        let name = if member.is_heuristic {
+        let name = if member.is_heuristic || member.is_own {
             &member.name
         } else {
             shortened(&member.name, files, Path::file_stem)

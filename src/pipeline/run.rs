@@ -11,7 +11,8 @@ use serde::Serialize;
 
 use super::{
     job::Job,
-    load::{Assignment, load},
+    load::{Assignment, load, parse},
+    own_policy::OwnPolicy,
     plan::Plan,
     planning::plan_study,
     study::Study,
@@ -32,6 +33,14 @@ settings! {
         /// Run only this job from the --dry-run list, as a workflow engine does
         pub job: Option<String> => value("NAME").conflicts("dry_run"),
     }
+}
+
+/// What a caller may give beside the settings.
+#[derive(Clone, Default)]
+pub(crate) struct Held {
+    /// In place of the file's. Its paths are relative to the working folder.
+    pub text: Option<String>,
+    pub policies: Vec<OwnPolicy>,
 }
 
 #[derive(Serialize)]
@@ -67,8 +76,8 @@ pub(crate) struct JobForecast {
     pub memory_bytes: Option<u64>,
 }
 
-pub(crate) fn run(settings: &Settings, monitor: &Monitor) -> Result<Summary> {
-    let plan = settings.plan()?;
+pub(crate) fn run(settings: &Settings, held: &Held, monitor: &Monitor) -> Result<Summary> {
+    let plan = settings.plan(held)?;
     let jobs = match &settings.job {
         None => &plan.jobs[..],
         Some(name) => {
@@ -83,8 +92,8 @@ pub(crate) fn run(settings: &Settings, monitor: &Monitor) -> Result<Summary> {
     Ok(Summary { jobs_run, jobs_cached: jobs.len() - jobs_run, report: settings.report() })
 }
 
-pub(crate) fn forecast(settings: &Settings) -> Result<Forecast> {
-    let plan = settings.plan()?;
+pub(crate) fn forecast(settings: &Settings, held: &Held) -> Result<Forecast> {
+    let plan = settings.plan(held)?;
     let (cache, mut stale) = (plan.cache(), HashSet::new());
     let forecast = |job: Job| {
         let cached =
@@ -118,8 +127,12 @@ impl Settings {
         self.results().join("report/index.html")
     }
 
-    fn plan(&self) -> Result<Plan> {
-        let mut study: Study = load(&self.study, &self.set)?;
+    fn plan(&self, held: &Held) -> Result<Plan> {
+        let mut study: Study = match &held.text {
+            Some(text) => parse(text, None, &self.set)?,
+            None => load(&self.study, &self.set)?,
+        };
+        study.enter(&held.policies)?;
         study.seed = self.seed.map_or(study.seed, u64::from);
         study.name.get_or_insert_with(|| self.stem());
         let file = std::path::absolute(&self.study)?;

@@ -16,13 +16,14 @@ use plumetrace_search::{
 };
 use plumetrace_stages::{
     model::ModelSettings,
-    search::{Inputs, SearchSettings, stepper},
+    search::{Inputs, SearchSettings, Selection, stepper},
     solve::SolveSettings,
 };
 
 use super::{
     description::{Member, SOLVED, SearchDescription},
     input::{Input, NameOrFile},
+    own_policy::OwnPolicy,
     plan::{Plan, labelled},
     problems::{Problem, named_or_file},
     requests::Request,
@@ -33,6 +34,7 @@ const MAX_SOLVER_SEEDS: usize = 100;
 
 pub(super) struct Searches<'a> {
     pub problems: &'a [Problem<'a>],
+    pub own_policies: &'a [OwnPolicy],
     pub home: &'a Path,
     pub plan: &'a mut Plan,
 }
@@ -68,13 +70,29 @@ impl Searches<'_> {
         let Request { search, shards, .. } = request;
         let (model, world) = (model_of(search, self.problems, self.plan)?, self.world(search)?);
         // The hash knows a file by its content, so the names are not in the settings.
-        let settings = SearchSettings {
+        let mut settings = SearchSettings {
             model: ModelSettings::default(),
             world: None,
             ..search.settings.clone()
         };
-        let job =
-            SearchJob { model, world, team: Vec::new(), resampled_teams: Vec::new(), settings };
+        let is_member = |own: &&OwnPolicy| {
+            search.team.iter().any(|member| member.is_own && member.name == own.name)
+        };
+        let own_policies: Vec<_> = self.own_policies.iter().filter(is_member).cloned().collect();
+        let parts = shards.saturating_mul(NonZeroUsize::try_from(search.solver_seeds)?);
+        // Such a policy meets each episode once, so the figures need its paths.
+        if !own_policies.is_empty() && parts.get() == 1 {
+            settings.traces.get_or_insert(Selection::Paths);
+        }
+        let traces = settings.traces.clone();
+        let job = SearchJob {
+            model,
+            world,
+            team: Vec::new(),
+            resampled_teams: Vec::new(),
+            own_policies,
+            settings,
+        };
         self.ensure_possible(search, &job)?;
         if has_new_task && job.can_be_loaded_now() {
             stepper(&job.located(), Inputs::default(), &Monitor::silent())?;
@@ -91,22 +109,25 @@ impl Searches<'_> {
         // With one solve, only solving again shows what another recording and seed would give.
         if entry.solution.is_some()
             && jobs.len() == 1
+            && jobs[0].own_policies.is_empty()
             && search.is_in_movie()
             && self.problems[search.trained_on].movie().is_some()
         {
             let team = |resample: usize| self.team(request, resample as u64 + 1, Some(resample));
             jobs[0].resampled_teams = (0..RESAMPLES).map(team).collect::<Result<_>>()?;
         }
-        let traced = search.settings.traces.is_some();
-        let parts = shards.saturating_mul(NonZeroUsize::try_from(jobs.len())?);
-        ensure_usage!(!traced || parts.get() == 1, "traces cannot go with shards or solver_seeds");
+        ensure_usage!(
+            traces.is_none() || parts.get() == 1,
+            "traces cannot go with shards or solver_seeds"
+        );
         let merge = Merge { pooled: jobs.len() > 1, ..Merge::of(SearchJob::FILE) };
         let trials = self.plan.add_merged(label, parts, merge, |shard| {
             let job = &jobs[(shard.index - 1) / *shards];
             SearchJob { settings: SearchSettings { shard, ..job.settings.clone() }, ..job.clone() }
         })?;
         entry.trials = trials.in_results();
-        entry.chosen_traces = traced.then(|| entry.trials.with_file_name(SearchJob::TRACES_FILE));
+        entry.chosen_traces = traces.map(|selection| selection.file_beside(Some(&entry.trials)));
+        entry.paths = entry.chosen_traces.clone().filter(|_| jobs[0].settings.keeps_paths());
         Ok(Planned { is_plain: search.is_plain(), label: label.to_owned(), jobs, trials, entry })
     }
 
@@ -222,7 +243,7 @@ impl Searches<'_> {
 
     fn given_policy(&self, member: &Member) -> Result<NameOrFile> {
         let (name, path) = (&member.name, self.home.join(&member.name));
-        if member.is_heuristic {
+        if member.is_heuristic || member.is_own {
             return Ok(NameOrFile::Name(name.clone()));
         }
         let hint = suggestion(
@@ -242,12 +263,17 @@ impl Searches<'_> {
         let mut entries = Vec::new();
         for one in planned {
             let mut entry = one.entry.clone();
-            if is_drawn(&one) {
+            let is_own = !one.jobs[0].own_policies.is_empty();
+            if is_drawn(&one) && (!is_own || entry.paths.is_some()) {
                 let cells = self.problems[problem].cells();
-                let trace = Trace { searches: one.jobs.clone(), rivals: rivals.clone(), cells };
+                let replayed = is_own.then(|| one.trials.clone());
+                let trace =
+                    Trace { searches: one.jobs.clone(), rivals: rivals.clone(), replayed, cells };
                 let folder = self.plan.add(&one.label, trace)?;
-                entry.traces = Some(folder.join(Trace::EPISODE_FILE).in_results());
-                entry.no_hits = Some(folder.join(Trace::NO_HITS_FILE).in_results());
+                let file = |name| folder.join(name).in_results();
+                entry.traces = Some(file(Trace::EPISODE_FILE));
+                entry.no_hits = (!is_own).then(|| file(Trace::NO_HITS_FILE));
+                entry.paths.get_or_insert(file(Trace::PATHS_FILE));
             }
             entries.push(entry);
         }

@@ -18,6 +18,7 @@ use serde_json::Value;
 use super::{
     explorations::ExploreTable,
     keys::{Keys, StudyKeys},
+    own_policy::OwnPolicy,
     sweep::{SolveTable, Sweep, SweepTable},
     tables::{Joined, Label, List, Partial},
 };
@@ -45,6 +46,11 @@ pub(super) struct Study {
     pub statistics: Option<Statistics>,
     #[serde(skip_serializing)]
     pub report: Style,
+    #[serde(skip)]
+    pub own_policies: Vec<OwnPolicy>,
+    /// Those of them that no table names. They join the policies of `search`.
+    #[serde(skip)]
+    unnamed: Vec<String>,
 }
 
 pub(super) type DumpsTable = Joined<Dumps, Joined<DumpLayout, GridSettings>>;
@@ -133,6 +139,15 @@ impl Default for Convergence {
 }
 
 impl Study {
+    pub fn enter(&mut self, policies: &[OwnPolicy]) -> Result<()> {
+        policies.iter().try_for_each(OwnPolicy::validate)?;
+        let settings = serde_json::to_value(&*self)?;
+        let unnamed = policies.iter().filter(|own| !own.is_named_in(&settings, false));
+        self.unnamed = unnamed.map(|own| own.name.clone()).collect();
+        self.own_policies = policies.to_vec();
+        Ok(())
+    }
+
     /// The layers one over another, and all of them over the study's seed.
     pub fn resolve<'a, T: serde::de::DeserializeOwned + 'a>(
         &self,
@@ -166,6 +181,9 @@ impl Study {
         let mut table: SweepTable = keys.complete()?;
         if only_teams {
             table.own.policy.0.clear();
+        }
+        if !layer.is_some_and(|layer| layer.has("policy") || layer.has("team")) {
+            table.own.policy.0.extend(self.unnamed.iter().cloned());
         }
         Ok(table)
     }

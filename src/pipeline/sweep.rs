@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     description::{Member, SearchDescription},
     keys::{Keys, MAX_COMBINATIONS, StudyKeys},
+    own_policy::OwnPolicy,
     problems::Problem,
     tables::{Joined, Label, List, Partial},
 };
@@ -109,7 +110,11 @@ impl Sweep {
     }
 
     /// Each team with each guard and each way to solve.
-    fn teams(&self, solves: &[SolveSettings]) -> Result<Vec<Vec<Member>>> {
+    fn teams(
+        &self,
+        solves: &[SolveSettings],
+        own: (&[OwnPolicy], bool),
+    ) -> Result<Vec<Vec<Member>>> {
         let mut teams: Vec<Vec<&str>> = self.policy.iter().map(|name| vec![&name[..]]).collect();
         let listed = self.team.iter().map(|item| match item {
             Teammates::Written(names) => names.split(',').map(str::trim).collect(),
@@ -137,7 +142,7 @@ impl Sweep {
         for guard in guards {
             for team in &teams {
                 all.extend(solves.iter().map(|solve| {
-                    team.iter().map(|name| Member::new(name, guard, solve)).collect()
+                    team.iter().map(|name| Member::new(name, guard, solve, own)).collect()
                 }));
             }
         }
@@ -168,16 +173,19 @@ impl SweepTable {
         problems: &[Problem],
         [trained_on, tested_on]: [usize; 2],
         solves: &[SolveSettings],
+        own: &[OwnPolicy],
     ) -> Result<Vec<SearchDescription>> {
         let settings = self.resolved(&problems[trained_on], &problems[tested_on])?;
-        let (teams, ratios) = (self.own.teams(solves)?, self.own.level_ratios()?);
+        let teams = [self.own.teams(solves, (own, false))?, self.own.teams(solves, (own, true))?];
+        let ratios = self.own.level_ratios()?;
         let seeds = match &self.own.solver_seeds[..] {
             [] => &[NonZeroUsize::MIN],
             listed => listed,
         };
-        ensure_few(&[settings.len(), ratios.len(), seeds.len(), teams.len()])?;
+        ensure_few(&[settings.len(), ratios.len(), seeds.len(), teams[0].len()])?;
         let mut searches = Vec::new();
         for settings in &settings {
+            let teams = &teams[usize::from(settings.no_belief)];
             for level_ratios in &ratios {
                 for (seeds, team) in
                     seeds.iter().flat_map(|seeds| teams.iter().map(move |team| (seeds, team)))
@@ -209,6 +217,7 @@ impl SweepTable {
             let history = model.history();
             (model.aware, model.history) =
                 (history == 1, Some(history).filter(|&history| history > 1));
+            model.protocol.prior = Some(model.protocol.prior());
             max_time.get_or_insert(tested.max_time());
         }
         let (has_movie, needs_model) =
@@ -248,7 +257,11 @@ impl SweepTable {
         });
         let models = combinations.iter().filter(|_| in_model);
         Ok(movies
-            .chain(models.map(|settings| SearchSettings { flow_time: None, ..settings.clone() }))
+            .chain(models.map(|settings| SearchSettings {
+                flow_time: None,
+                antennae: None,
+                ..settings.clone()
+            }))
             .collect())
     }
 }

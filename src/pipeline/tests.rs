@@ -1,15 +1,18 @@
 //! Every declared setting of a search or a solve, swept.
 
-use std::{collections::BTreeSet, fs, path::Path};
+use std::{collections::BTreeSet, fs, path::Path, sync::Arc};
 
 use ndarray::Array3;
 use plumetrace_base::settings::{Arity, Flag};
+use plumetrace_search::policies::{Batch, BatchPolicy};
 use plumetrace_stages::{search::SearchSettings, solve::SolveSettings};
 
-use super::{keys::StudyKeys, planning::plan_study};
+use super::{keys::StudyKeys, own_policy::OwnPolicy, planning::plan_study, study::Study};
 
 /// A setting must work in one of these.
-const STUDIES: [&str; 7] = [
+const STUDIES: [&str; 8] = [
+    "movie = { path = 'plume.npy', axes = 'txy', source_cell = [1, 1] }
+     likelihood.threshold = 1\nsearch.policy = 'mine'",
     "model.name = 'isotropic-19'\nsearch.policy = 'infotaxis'",
     "model.name = 'isotropic-19'\nsearch.policy = 'thompson'",
     "model.name = 'isotropic-19'\nsearch.policy = 'solved'",
@@ -34,6 +37,14 @@ const PAIRS: [[&str; 2]; 9] = [
     ["'a/policy.h5'", "'b/policy.h5'"],
 ];
 
+struct Upwind;
+
+impl BatchPolicy for Upwind {
+    fn moves(&self, batch: Batch) -> anyhow::Result<Vec<usize>> {
+        Ok(vec![0; batch.step.len()])
+    }
+}
+
 fn home() -> tempfile::TempDir {
     let home = tempfile::tempdir().unwrap();
     let plume = Array3::from_elem((40, 4, 3), 1f32);
@@ -47,7 +58,11 @@ fn home() -> tempfile::TempDir {
 
 /// The name and the label of each search job, or nothing if the study is refused.
 fn searches(study: &str, home: &Path) -> Vec<(String, String)> {
-    let plan = toml::from_str(study).ok().and_then(|study| plan_study(&study, home, home).ok());
+    let own_policies = vec![OwnPolicy { name: "mine".into(), policy: Arc::new(Upwind) }];
+    let plan = toml::from_str(study).ok().and_then(|mut study: Study| {
+        study.own_policies = own_policies;
+        plan_study(&study, home, home).ok()
+    });
     let jobs = plan.into_iter().flat_map(|plan| plan.jobs).filter(|job| job.kind == "search");
     jobs.map(|job| (job.name, job.label)).collect()
 }

@@ -69,7 +69,7 @@ impl<P: Policy> Planner for InPlane<'_, P> {
         let choose = |one: &mut Decision<_>| {
             let step =
                 self.policy.choose(&Belief::new(self.model, one.belief), one.memory, one.dice);
-            Choice { step: step.in_space(), by_guard: false }
+            step.in_space().into()
         };
         Ok(decisions.iter_mut().map(choose).collect())
     }

@@ -88,3 +88,14 @@ fn a_newer_version_of_each_is_refused_by_name() {
         sandbox.fails("report .", 1, &[name, "format version 99"]);
     }
 }
+
+#[test]
+fn stored_paths_open_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.parquet", include_bytes!("../formats/paths-1.parquet"));
+    assert_eq!(sandbox.json("inspect p.parquet")["rows"], 3);
+    sandbox.json("export p.parquet -o p.csv");
+    let expected = "episode,step,searcher,offset_x,move,observation,concentration,frame,guard\n\
+                    0,0,0,2,-1,1,1.5,0,0\n0,1,0,1,0,1,2.5,0,0\n0,2,0,0,0,0,4.0,0,0\n";
+    assert_eq!(sandbox.read("p.csv"), expected);
+}

@@ -35,6 +35,15 @@ pub fn suggestion<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -
         .unwrap_or_default()
 }
 
+/// The start of a value that is too long for a message, such as a whole array.
+pub fn abridged(value: &str) -> String {
+    const MOST_CHARACTERS: usize = 80;
+    match value.char_indices().nth(MOST_CHARACTERS) {
+        Some((end, _)) => format!("{}…", &value[..end]),
+        None => value.to_owned(),
+    }
+}
+
 /// One word for a POSIX shell.
 pub fn quoted(word: &str) -> String {
     if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-,+=:@".contains(c)) {

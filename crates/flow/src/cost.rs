@@ -19,6 +19,7 @@ const BYTES_PER_DUMPED_TRACER: f64 = 21.0;
 const BYTES_PER_DUMP: f64 = 3000.0;
 /// Compressed, and stored twice: in segments and whole.
 const BYTES_PER_MOVIE_CELL: f64 = 0.3;
+const BYTES_PER_VELOCITY: f64 = 7.0;
 const BUFFER_BYTES_PER_CELL: f64 = 12.0;
 const CHECKPOINT_BYTES_PER_POINT: f64 = 2.0;
 
@@ -49,12 +50,13 @@ impl SimulateSettings {
         let tracer_bytes = tracers * size_of::<Tracer>() as f64;
         let mut memory = points * BYTES_PER_POINT + 2.0 * tracer_bytes;
         let mut disk = points * CHECKPOINT_BYTES_PER_POINT + tracer_bytes;
-        if self.store.has_dumps() {
+        if self.has_dumps() {
             disk += frames * (tracers * BYTES_PER_DUMPED_TRACER + winds * BYTES_PER_DUMP);
         }
-        if self.store.has_movies() {
+        if self.has_movies() {
             memory += cells * BUFFER_BYTES_PER_CELL;
-            disk += frames * cells * BYTES_PER_MOVIE_CELL;
+            let components = if self.velocity { self.shape.axes() as f64 } else { 0.0 };
+            disk += frames * cells * (BYTES_PER_MOVIE_CELL + components * BYTES_PER_VELOCITY);
         }
         Cost {
             cpu_seconds: step_rate * seconds_per_step,

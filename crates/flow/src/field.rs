@@ -1,11 +1,12 @@
 //! The velocity at the grid points, and Lagrange interpolation between them.
 
+use plumetrace_base::simd::prefetch;
 use pulp::Simd;
 use rayon::prelude::*;
 
 use super::{
     grid::Grid,
-    lanes::{LANES, Lanes, Real, Square, prefetch, transposed},
+    lanes::{LANES, Lanes, Real, Square, transposed},
 };
 
 /// A point is (u, v, w, 0), so that four neighbours along z are one load.
@@ -13,6 +14,9 @@ const POINTS_PER_LOAD: usize = 4;
 
 /// Each row ends with a copy of its start, so that the widest stencil never wraps along z.
 const WRAPPED_LOADS: usize = 2;
+
+/// A smaller field stays in the last cache, where fetching ahead costs more than it saves.
+const BYTES_IN_CACHE: usize = 12 << 20;
 
 pub struct VelocityField {
     grid: Grid,
@@ -51,6 +55,9 @@ impl VelocityField {
             Stencil::around(y * scale, ny),
             Stencil::around(z * scale, nz),
         ];
+        if size_of_val(&self.values[..]) <= BYTES_IN_CACHE {
+            return stencils;
+        }
         let (points, mut last) = (self.points().as_ptr(), usize::MAX);
         for lane in 0..LANES {
             let (planes, rows) = self.starts(&stencils, lane);

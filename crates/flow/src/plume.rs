@@ -5,7 +5,10 @@
 
 use std::f64::consts::PI;
 
-use plumetrace_base::random::{Stream, stream};
+use plumetrace_base::{
+    geometry::Cell,
+    random::{Stream, stream},
+};
 use plumetrace_plume::movie::Window;
 use rand::RngExt;
 use rand_distr::UnitBall;
@@ -77,14 +80,19 @@ impl Plume {
         winds.flat_map(|wind| (0..sources).map(move |source| plume(wind, source))).collect()
     }
 
-    pub fn advance(&mut self, flow: &Flow, interval: StepInterval) {
-        let speed = self.wind * interval.u_rms;
-        let (heading, travel) = (self.heading, speed * interval.end);
+    /// The flow as its tracers see it, this long after the sources opened.
+    fn sampler<'a>(&self, flow: &'a Flow, speed: f64, time: f64) -> Sampler<'a> {
+        let (heading, travel) = (self.heading, speed * time);
         let origin = [0, 1, 2].map(|axis| {
             (self.home[axis] - travel * heading.downwind()[axis]).rem_euclid(self.periods[axis])
                 as f32
         });
-        let sampler = Sampler { field: flow.field(), width: self.stencil_width, origin, heading };
+        Sampler { field: flow.field(), width: self.stencil_width, origin, heading }
+    }
+
+    pub fn advance(&mut self, flow: &Flow, interval: StepInterval) {
+        let speed = self.wind * interval.u_rms;
+        let sampler = self.sampler(flow, speed, interval.end);
         // Each step has its own stream, so a checkpoint need not keep one.
         let random = &mut stream(self.seed, "step", interval.end.to_bits());
         let spread = self.schmidt.spread(interval.steps.dt());
@@ -123,6 +131,33 @@ impl Plume {
             let mut axes = tracer.position.iter().zip(self.followed);
             axes.all(|(&position, [low, high])| (low..high).contains(&f64::from(position)))
         });
+    }
+
+    /// The fluid's velocity relative to the source, at the centres of the same cells as
+    /// [`concentration`](Self::concentration) has, and along the axes of each turned window.
+    pub(super) fn local_wind(
+        &self,
+        flow: &Flow,
+        (u_rms, time): (f64, f64),
+        window: &Window,
+        angles: u8,
+    ) -> Vec<[f32; 3]> {
+        let (speed, mut all) = (self.wind * u_rms, Vec::new());
+        for angle in 0..angles {
+            let (sin, cos) = (PI as f32 * f32::from(angle) / f32::from(angles)).sin_cos();
+            let centre = |cell: Cell| {
+                let [x, y, z] = (cell - window.source_cell)
+                    .components()
+                    .map(|cells| (cells as f64 * window.cell) as f32);
+                Tracer::new(0, [x, y * cos - z * sin, z * cos + y * sin])
+            };
+            let mut centres: Vec<Tracer> = window.shape.cells().map(centre).collect();
+            self.sampler(flow, speed, time).release(&mut centres);
+            all.extend(centres.iter().map(|&Tracer { velocities: [[u, v, w], ..], .. }| {
+                [u + speed as f32, v * cos + w * sin, w * cos - v * sin]
+            }));
+        }
+        all
     }
 
     /// The number of tracers as `[angle, cell]`, in windows turned evenly about the wind's axis.

@@ -63,6 +63,8 @@ settings! {
         pub margin: f64 = 0.5,
         /// Write H5Part dumps, or grid the tracers into movies while running
         pub store: Output = Output::Dumps,
+        /// Store the movies with the local wind at each cell's centre, as the sources feel it
+        pub velocity: bool,
         /// Frames between checkpoints, and in each file of dumps
         pub checkpoint_every: usize = 100,
         /// Points of the tracers' Lagrange interpolation along each axis: 4, 6 or 8
@@ -84,17 +86,15 @@ choices! {
     }
 }
 
-impl Output {
-    pub fn has_dumps(self) -> bool {
-        self != Self::Movies
-    }
-
-    pub fn has_movies(self) -> bool {
-        self != Self::Dumps
-    }
-}
-
 impl SimulateSettings {
+    pub fn has_dumps(&self) -> bool {
+        self.store != Output::Movies
+    }
+
+    pub fn has_movies(&self) -> bool {
+        self.store != Output::Dumps || self.velocity
+    }
+
     /// From what a file records of its run. One that gives no Schmidt number had no diffusion.
     pub fn as_stored(self) -> Self {
         Self { schmidt: self.schmidt.or(Some(Schmidt::NO_DIFFUSION)), ..self }
@@ -170,7 +170,7 @@ impl SimulateSettings {
         );
         ensure_usage!(self.slab_angles > 0, "slab_angles must be at least 1");
         ensure_usage!(
-            self.slab_angles == 1 || self.shape.axes() == 2 && self.store.has_movies(),
+            self.slab_angles == 1 || self.shape.axes() == 2 && self.has_movies(),
             "slab_angles needs a window of two axes, and `store` set to movies or both"
         );
         ensure_usage!(self.sources > 0, "sources must be at least 1");

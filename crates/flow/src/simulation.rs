@@ -129,6 +129,18 @@ impl<'a> Simulation<'a> {
         }
     }
 
+    /// The local wind in the window of the wind with this index, as `[axis, source, angle, cell]`.
+    pub fn local_wind(&self, wind: usize) -> Vec<f32> {
+        let (settings, u_rms) = (self.settings, self.reference_speed().unwrap_or_default());
+        let time = settings.time_after(self.time()) - settings.spin_up as f64;
+        let window = settings.window(settings.winds[wind]);
+        let of = |plume: &Plume| {
+            plume.local_wind(&self.flow, (u_rms, time), &window, settings.slab_angles)
+        };
+        let vectors = self.plumes_in(wind).par_iter().map(of).collect::<Vec<_>>().concat();
+        (0..window.shape.axes()).flat_map(|axis| vectors.iter().map(move |one| one[axis])).collect()
+    }
+
     /// The plume of each source in the wind with this index.
     pub fn plumes_in(&self, wind: usize) -> &[Plume] {
         let sources = usize::from(self.settings.sources);

@@ -256,3 +256,29 @@ fn closer_frames_keep_the_emission_and_the_budget_in_unit_time() {
     assert!((summary.injection / summary.dissipation - 1.0).abs() < 0.3, "{summary:?}");
     assert_eq!(dispersion.time.last(), Some(&42.0));
 }
+
+/// In the waves v = cos(k·x) and w = cos(k·y), seen from a source that has moved upwind.
+#[test]
+fn the_local_wind_is_the_solver_s_field_in_the_frame_of_the_source() {
+    let settings =
+        SimulateSettings { winds: vec![2.0], sources: 1, interpolation: 8, ..Default::default() };
+    let mut flow = Flow::new(settings.box_grid(), 0.0);
+    let (zero, half) = ([0.0; 2], [0.5, 0.0]);
+    flow.set_velocity(with_opposites([
+        ([2, 0, 0], [zero, half, zero]),
+        ([0, 1, 0], [zero, zero, half]),
+    ]));
+    let (k, window) = (flow.grid().wavenumber([2, 0, 0]), settings.window(2.0));
+    let winds = Plume::all(&settings)[0].local_wind(&flow, (5.0, 1.3), &window, 4);
+    for (angle, winds) in winds.chunks(window.cells()).enumerate() {
+        let (sin, cos) = (std::f64::consts::FRAC_PI_4 * angle as f64).sin_cos();
+        for (cell, ours) in window.shape.cells().zip(winds) {
+            let [x, y, _] =
+                (cell - window.source_cell).components().map(|cells| cells as f64 * window.cell);
+            let (v, w) = ((k * (x - 13.0)).cos(), (k * y * cos).cos());
+            for (&ours, exact) in ours.iter().zip([10.0, v * cos + w * sin]) {
+                assert!((f64::from(ours) - exact).abs() < 1e-4, "{cell}: {ours} {exact}");
+            }
+        }
+    }
+}

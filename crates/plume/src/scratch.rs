@@ -6,6 +6,7 @@
 use std::{borrow::Cow, fs::File, io::Write, os::unix::fs::FileExt};
 
 use anyhow::{Context, Result};
+use plumetrace_base::simd::prefetch;
 
 const NO_ROOM: &str = "cannot write a temporary file; check TMPDIR";
 
@@ -43,6 +44,13 @@ impl Scratch {
             Self::Disk(file) => file.write_all(more).context(NO_ROOM)?,
         }
         Ok(())
+    }
+
+    #[inline]
+    pub fn prefetch(&self, at: usize) {
+        if let Self::Memory(bytes) = self {
+            prefetch(bytes.as_ptr().wrapping_add(at));
+        }
     }
 
     #[inline]

@@ -112,11 +112,11 @@ impl Origin {
 /// The flags of `solved` that differ from those of `here`.
 fn differing_flags(solved: &Protocol, here: &Protocol) -> Vec<String> {
     let flags = |protocol: &Protocol| {
-        let Protocol { start, prior, source_radius, source_shift, margin } = protocol;
+        let Protocol { start, prior: _, source_radius, source_shift, margin } = protocol;
         let shift: Vec<String> = source_shift.iter().map(f64::to_string).collect();
         [
             format!("{START} {start}"),
-            format!("{PRIOR} {prior}"),
+            format!("{PRIOR} {}", protocol.prior()),
             format!("{SOURCE_RADIUS} {source_radius}"),
             match source_shift.iter().any(|&shift| shift != 0.0) {
                 true => format!("{SOURCE_SHIFT} {}", shift.join(",")),

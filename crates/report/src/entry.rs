@@ -62,6 +62,9 @@ pub struct SearchEntry {
     pub chosen_traces: Option<PathBuf>,
     /// The trace of a search that meets no hit after its first.
     pub no_hits: Option<PathBuf>,
+    /// The paths of all its episodes, or of the first ones.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paths: Option<PathBuf>,
 }
 
 impl SearchEntry {

@@ -7,6 +7,7 @@ use std::{
 
 use anyhow::Result;
 use plumetrace_base::{ensure_usage, monitor::Monitor};
+use plumetrace_io::formats::paths::PathFile;
 use plumetrace_plume::{likelihood::Tables, statistics::Statistics};
 use plumetrace_search::{
     episodes::{Trace, Trials},
@@ -19,7 +20,7 @@ use super::{
     html,
     manifest::{Manifest, Problem},
     page,
-    results::{self, Case, Clock, Run, Study, condition_words, listed},
+    results::{self, Behaviour, Case, Clock, Run, Study, condition_words, flattened, listed},
     search,
     style::Style,
     theme::distinct,
@@ -32,6 +33,7 @@ pub struct NamedSearch<'a> {
     pub name: &'a str,
     pub trials: &'a Trials,
     pub traces: &'a [Trace],
+    pub paths: Option<&'a PathFile>,
     /// The settings in its provenance, from which captions state its conditions. They may be null.
     pub settings: &'a Value,
 }
@@ -79,9 +81,30 @@ impl NamedSearch<'_> {
         self.trials.conditions.in_movie.then(|| self.settings["flow_time"].as_f64().unwrap_or(1.0))
     }
 
-    /// The model's name, without its folder.
+    /// The model's name, without its folder. One that was held in memory has none.
     fn model(&self) -> Option<String> {
-        file_name(&self.settings["model"]["model"])
+        file_name(&self.settings["model"]["model"]).filter(|name| !is_held(name))
+    }
+
+    /// A policy that is not built in goes by the search's name, less the numbers in that.
+    fn numbers(&self) -> SettingValues {
+        let mut settings = self.settings.as_object().cloned().unwrap_or_default();
+        settings.retain(|name, _| {
+            !["episodes", "shard", "traces", "frames", "layout"].contains(&&name[..])
+        });
+        let mut settings = flattened(&settings.into());
+        settings.insert("max_time".into(), self.trials.conditions.max_time.into());
+        if self.settings["policy"].as_str().is_some_and(Heuristic::is_built_in_name) {
+            settings.entry("lookahead".into()).or_insert(1.into());
+        } else {
+            let words = self.name.split(|c: char| c.is_whitespace() || ",=()".contains(c));
+            let is_kept = |word: &&str| {
+                !word.is_empty() && word.parse::<f64>().is_err() && !settings.contains_key(*word)
+            };
+            let name = Vec::from_iter(words.filter(is_kept)).join(" ");
+            settings.insert("policy".into(), name.into());
+        }
+        settings
     }
 
     fn conditions(&self) -> String {
@@ -90,14 +113,20 @@ impl NamedSearch<'_> {
         let mut conditions: SettingValues = groups.flat_map(Clone::clone).collect();
         conditions.insert("walls".into(), self.settings["walls"].clone());
         let search = SearchEntry { conditions, ..SearchEntry::default() };
+        let world = file_name(&self.settings["world"])
+            .map(|name| if is_held(&name) { "that was given".into() } else { name });
         let searchers = self.trials.conditions.searchers;
         listed([
             (searchers > 1).then(|| format!("team of {searchers}")),
             self.flow_time().filter(|&c| c != 1.0).map(|c| format!("$c$ = {c}")),
             model["alpha"].as_f64().map(|alpha| format!("$α$ = {alpha}")),
-            Some(condition_words(&search, file_name(&self.settings["world"]).as_deref())),
+            Some(condition_words(&search, world.as_deref())),
         ])
     }
+}
+
+fn is_held(name: &str) -> bool {
+    ["<tables>", "<map>"].contains(&name)
 }
 
 fn file_name(path: &Value) -> Option<String> {
@@ -123,7 +152,10 @@ pub fn compare(
         {
             case.excerpt.levels = results::levels(&family.into());
         }
-        warn_of_unlike_searches(&case.runs, monitor);
+        for (run, named_search) in case.runs.iter_mut().zip(named_searches) {
+            run.behaviour = named_search.paths.map(Behaviour::of).transpose()?;
+        }
+        warn_of_unlike_searches(case, monitor);
         page::write(study.manifest, search::sections(&study)?, folder, monitor)
     })
 }
@@ -175,6 +207,7 @@ fn with_study<T>(
             None => style.label(named_search.name),
         },
         task: named_search.task(),
+        settings: named_search.numbers(),
         conditions: listed([
             named_search.model().filter(|_| !one_model),
             Some(named_search.conditions()),
@@ -188,9 +221,10 @@ fn with_study<T>(
     work(Study { manifest: &manifest, cases: vec![case] })
 }
 
-fn warn_of_unlike_searches(runs: &[Run], monitor: &Monitor) {
-    let first = &runs[0];
-    for run in &runs[1..] {
+/// The searches of a sweep are meant to differ.
+fn warn_of_unlike_searches(case: &Case, monitor: &Monitor) {
+    let (first, swept) = (&case.runs[0], search::on_curves(case));
+    for run in case.runs[1..].iter().filter(|run| !swept.iter().any(|other| other.is(run))) {
         let names = format!("`{}` and `{}`", first.name, run.name);
         if !run.has_starts_of(first) {
             monitor.warn(format!(
@@ -229,7 +263,13 @@ mod tests {
             let mut first = trials(5, 2);
             first.conditions.guarded = Some(false);
             let searches = [("first", &first, &plain), ("second", other, settings)].map(
-                |(name, trials, settings)| NamedSearch { name, trials, traces: &[], settings },
+                |(name, trials, settings)| NamedSearch {
+                    name,
+                    trials,
+                    traces: &[],
+                    paths: None,
+                    settings,
+                },
             );
             arrival_times_html(&searches).unwrap()
         };
@@ -254,6 +294,7 @@ mod tests {
             name,
             trials,
             traces: &[],
+            paths: None,
             settings: &Value::Null,
         });
         let html = arrival_times_html(&searches).unwrap();
@@ -269,8 +310,15 @@ mod tests {
     fn searches_in_memory_are_paired_unless_their_starts_differ() {
         let settings = json!({ "model": { "model": "windy-medium", "noise": { "miss": 0.1 } } });
         let [slow, fast, elsewhere] = [trials(5, 2), trials(5, 0), trials(6, 9)];
-        let named_searches = [("slow", &slow), ("<mine>", &fast), ("elsewhere", &elsewhere)]
-            .map(|(name, trials)| NamedSearch { name, trials, traces: &[], settings: &settings });
+        let named_searches = [("slow", &slow), ("<mine>", &fast), ("elsewhere", &elsewhere)].map(
+            |(name, trials)| NamedSearch {
+                name,
+                trials,
+                traces: &[],
+                paths: None,
+                settings: &settings,
+            },
+        );
         let (folder, (monitor, heard)) = (tempfile::tempdir().unwrap(), Monitor::recording());
         let index =
             compare(&named_searches, None, None, &Style::default(), folder.path(), &monitor)

@@ -16,10 +16,7 @@ use plumetrace_io::{
     },
 };
 use plumetrace_pomdp::flatten_model;
-use plumetrace_search::{
-    model::{Model, Start},
-    policies::DEFAULT_DISCOUNT,
-};
+use plumetrace_search::{model::Model, policies::DEFAULT_DISCOUNT};
 use serde_json::Value;
 
 use super::{
@@ -111,7 +108,7 @@ pub(crate) fn export_pomdp(
 }
 
 fn first_observation(model: &Model, given: Option<usize>) -> Result<usize> {
-    let (at_a_hit, chances) = (model.protocol.start == Start::Hit, &model.first_levels);
+    let (at_a_hit, chances) = (model.protocol.start.is_at_a_hit(), &model.first_levels);
     let likeliest = (0..chances.len()).max_by(|&a, &b| chances[a].total_cmp(&chances[b]));
     let first = given.or(likeliest.filter(|_| !at_a_hit)).unwrap_or(1);
     let (least, top) = (usize::from(at_a_hit), model.levels() - 1);

@@ -157,10 +157,15 @@ impl ModelSettings {
 }
 
 impl ModelName {
+    /// Only a search in a movie may lack one.
+    pub fn is_given(&self) -> bool {
+        *self != Self::default()
+    }
+
     pub fn file(&self) -> Option<&Path> {
         match self {
             Self::BuiltIn(_) => None,
-            Self::File(path) => Some(path),
+            Self::File(path) => Some(path.as_path()).filter(|_| self.is_given()),
         }
     }
 }

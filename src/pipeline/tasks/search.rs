@@ -9,7 +9,7 @@ use plumetrace_io::formats::{
     movie::MovieLayout,
 };
 use plumetrace_search::policies::OPENING_PREFIX;
-use plumetrace_stages::search::{self, PolicyName, SearchSettings};
+use plumetrace_stages::search::{self, HeldPolicy, Inputs, PolicyName, SearchSettings};
 use serde::Serialize;
 use serde_json::{Value, to_value};
 
@@ -17,9 +17,11 @@ use super::{movies::SplitMovie, solve::ModelInput};
 use crate::pipeline::{
     input::{Input, NameOrFile},
     job::Task,
+    own_policy::OwnPolicy,
 };
 
 const BYTES_PER_TRIAL: u64 = 5;
+const BYTES_PER_PATH: u64 = 300;
 
 #[derive(Clone, Serialize)]
 pub struct SearchJob {
@@ -28,6 +30,8 @@ pub struct SearchJob {
     pub team: Vec<Searcher>,
     /// The team under each resample of the tables, if its policies were solved for those too.
     pub resampled_teams: Vec<Vec<Searcher>>,
+    #[serde(skip)]
+    pub own_policies: Vec<OwnPolicy>,
     pub settings: SearchSettings,
 }
 
@@ -52,7 +56,6 @@ pub struct Searcher {
 
 impl SearchJob {
     pub const FILE: &str = "trials.parquet";
-    pub const TRACES_FILE: &str = "trials.traces.h5";
 
     /// The settings, but for what only the movie can say.
     pub fn located(&self) -> SearchSettings {
@@ -127,10 +130,23 @@ impl Task for SearchJob {
     }
 
     fn run(&self, folder: &Path, monitor: &Monitor) -> Result<Value> {
-        Ok(to_value(search::run(&self.complete()?, Some(&folder.join(Self::FILE)), monitor)?)?)
+        let policies =
+            self.own_policies.iter().map(|own| (&own.name[..], HeldPolicy::External(&*own.policy)));
+        let inputs = Inputs { policies: &Vec::from_iter(policies), ..Inputs::default() };
+        Ok(to_value(search::run(
+            &self.complete()?,
+            inputs,
+            Some(&folder.join(Self::FILE)),
+            monitor,
+        )?)?)
+    }
+
+    fn can_be_cached(&self) -> bool {
+        self.own_policies.is_empty()
     }
 
     fn disk_bytes(&self) -> u64 {
-        self.settings.shard.range(self.settings.episodes).len() as u64 * BYTES_PER_TRIAL
+        self.settings.shard.range(self.settings.episodes).len() as u64
+            * if self.settings.keeps_paths() { BYTES_PER_PATH } else { BYTES_PER_TRIAL }
     }
 }

@@ -62,7 +62,7 @@ def moves(answer):
         (lambda: pt.search("isotropic-19", "greedy", threads=0), pt.SettingsError, "threads"),
         (lambda: pt.search("isotropic-19"), pt.SettingsError, "policy or team"),
         (lambda: pt.search("isotropic-19", 3), TypeError, "a policy is"),
-        (lambda: pt.search(None, "greedy"), TypeError, "model must"),
+        (lambda: pt.search({}, "greedy"), TypeError, "model must"),
         (lambda: pt.solve(np.full((3, 3), 2.0)), pt.DataError, "not a probability"),
         (lambda: pt.solve(np.zeros((0, 3))), pt.DataError, "no probability"),
         (moves([0]), ValueError, r"shape \(2,\)"),

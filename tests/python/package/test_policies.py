@@ -59,6 +59,8 @@ def test_a_batch_holds_bayes_posterior_and_nothing_of_the_source(tables):
         "step",
         "searcher",
         "last_move",
+        "concentration",
+        "wind",
     ]
     for before, after in pairwise(seen):
         x, y = after.position[0][:, None, None] - np.indices((16, 9)) + [[[2]], [[4]]]

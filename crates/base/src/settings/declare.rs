@@ -50,6 +50,9 @@ macro_rules! settings {
                 for flag in &mut flags {
                     flag.heading = flag.heading.or(group.heading);
                     flag.requires.extend(&group.requires);
+                    if flag.required && group.required_unless.is_some() {
+                        (flag.required, flag.required_unless) = (false, group.required_unless);
+                    }
                 }
                 flags
             }

@@ -7,7 +7,7 @@ use super::{
     spelling::Setting,
     value::FlagValue,
 };
-use crate::usage::UsageError;
+use crate::usage::{UsageError, abridged};
 
 /// The values that the user gave, by field name. A switch that is on has an empty list.
 pub type Given = HashMap<&'static str, Vec<OsString>>;
@@ -35,7 +35,10 @@ fn taking<T: FlagValue>(flag: Flag) -> Flag {
 fn values<T: FlagValue>(name: &str, given: &Given) -> Result<Vec<T>, UsageError> {
     let parse = |text: &OsString| {
         T::parse(text).map_err(|cause| {
-            UsageError(format!("invalid value '{}' for {}: {cause}", text.display(), Setting(name)))
+            let whole = text.to_string_lossy();
+            let shown = abridged(&whole);
+            let cause = cause.replace(&*whole, &shown);
+            UsageError(format!("invalid value '{shown}' for {}: {cause}", Setting(name)))
         })
     };
     given.get(name).into_iter().flatten().map(parse).collect()

@@ -3,6 +3,7 @@
 //! transformed back, all while it is in cache.
 
 use ndarray::ArrayViewMut1;
+use plumetrace_base::simd::prefetch;
 use pulp::{Simd, WithSimd};
 
 use super::{
@@ -11,7 +12,7 @@ use super::{
 };
 use crate::{
     grid::Grid,
-    lanes::{Complex, ComplexLanes, LANES, Lanes, Real, prefetch, transposed},
+    lanes::{Complex, ComplexLanes, LANES, Lanes, Real, transposed},
 };
 
 /// Rows hold k_x in the order 0, 1, −1, 2, −2, …, so a line cut off at any |k_x| is a prefix.

@@ -4,6 +4,7 @@
 //! Only the lines that hold kept modes are transformed. Along z, two real rows travel as the real
 //! and imaginary parts of one complex line.
 
+use plumetrace_base::simd::prefetch;
 use pulp::{Simd, WithSimd};
 
 use super::{
@@ -13,7 +14,7 @@ use super::{
 };
 use crate::{
     field::FieldSlab,
-    lanes::{Complex, ComplexLanes, LANES, Lanes, Real, prefetch},
+    lanes::{Complex, ComplexLanes, LANES, Lanes, Real},
 };
 
 /// Lines a power of two apart would compete for the same few cache sets.

@@ -9,6 +9,7 @@ pub mod gridded;
 pub mod map;
 pub mod movie;
 pub mod particles;
+pub mod paths;
 pub mod pictures;
 pub mod policy;
 pub mod statistics;

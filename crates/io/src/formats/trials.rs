@@ -204,6 +204,9 @@ pub fn to_frame(rows: &[Trial], conditions: Conditions) -> Result<DataFrame> {
     if rows.iter().all(|trial| trial.guard_moves.is_some()) {
         columns.push(column("guard_moves", |trial| trial.guard_moves.unwrap_or_default() as i64));
     }
+    if rows.iter().all(|trial| trial.hits.is_some()) {
+        columns.push(column("hits", |trial| trial.hits.unwrap_or_default() as i64));
+    }
     if conditions.axes == 3 {
         columns.insert(6, column("start_z", |trial| trial.start.z as i64));
     }
@@ -232,6 +235,7 @@ fn from_frame(table: &DataFrame) -> Result<Vec<Trial>> {
     let (x, y) = (table.integers("start_x")?, table.integers("start_y")?);
     let z = has("start_z").then(|| table.integers("start_z")).transpose()?;
     let guard_moves = has("guard_moves").then(|| counts("guard_moves")).transpose()?;
+    let hits = has("hits").then(|| counts("hits")).transpose()?;
     let names = (0..RESAMPLES).map(resampled_name).filter(|_| has(&resampled_name(0)));
     let resampled = names.map(|name| table.integers(&name)).collect::<Result<Vec<_>>>()?;
     let resampled_times = |row: usize| {
@@ -251,6 +255,7 @@ fn from_frame(table: &DataFrame) -> Result<Vec<Trial>> {
         found: found[row] != 0,
         crossed_seam: crossed_seam[row] != 0,
         guard_moves: guard_moves.as_ref().map(|moves| moves[row]),
+        hits: hits.as_ref().map(|hits| hits[row]),
         resampled_times: resampled_times(row),
     };
     Ok((0..episode.len()).map(row).collect())

@@ -76,6 +76,15 @@ impl DetectionMap {
         }
     }
 
+    /// One in which all `levels` are equally likely everywhere, so that it tells only of its window.
+    pub fn uninformative(shape: Shape, source_cell: Cell, levels: usize) -> Self {
+        let orders = vec![Array3::from_elem((1, levels, shape.size()), 1.0 / levels as f64)];
+        Self {
+            orders,
+            ..Self::binary(shape, source_cell, shape.cells().map(|_| 0.5), LOWEST_FLOOR)
+        }
+    }
+
     /// Someone's probabilities of a hit, as `[x, y, z]`.
     pub fn plain(hit: &ArrayD<f64>, source_cell: Cell, fitted: bool) -> Result<Self> {
         let shape = Shape::new(hit.shape());

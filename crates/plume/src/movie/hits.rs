@@ -140,6 +140,11 @@ impl HitMovie {
         (0..self.thresholds).take_while(reaches).count()
     }
 
+    #[inline]
+    pub fn prefetch(&self, source: usize, frame: usize, cell: Cell) {
+        self.bits.prefetch(self.plane(source, frame, 0) + self.shape.index(cell) / 8);
+    }
+
     pub fn hit(&self, source: usize, frame: usize, cell: Cell) -> bool {
         self.level(source, frame, cell) > 0
     }
@@ -171,6 +176,7 @@ impl HitMovie {
     }
 
     /// Where the bits of one frame and threshold begin.
+    #[inline]
     fn plane(&self, source: usize, frame: usize, threshold: usize) -> usize {
         ((source * self.frames + frame) * self.thresholds + threshold)
             * self.shape.size().div_ceil(8)

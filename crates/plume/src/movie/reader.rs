@@ -10,7 +10,7 @@ use plumetrace_base::{
     monitor::Monitor,
     settings::{
         Setting,
-        names::{BACKGROUND, BIN, FRAME_TIME, PIXEL_SIZE, SHAPE},
+        names::{BACKGROUND, BIN, FRAME_TIME, PIXEL_SIZE, SHAPE, VELOCITY},
     },
 };
 use serde_json::Value;
@@ -58,7 +58,12 @@ pub struct History {
     pub pixel: Option<f64>,
     pub pixel_cm: Option<f64>,
     pub frame_seconds: Option<f64>,
+    /// Whether the coordinates along x, y and z fall as the index rises.
+    pub falling: [bool; 3],
 }
+
+/// One component of the wind: its name, its values, and their axes unless those are the movie's.
+pub type VelocityArray = (String, Box<dyn RawArray>, Option<String>);
 
 pub struct Movie {
     pixels: Pixels,
@@ -68,6 +73,8 @@ pub struct Movie {
     units: Units,
     breaks: Vec<usize>,
     preparation: Preparation,
+    /// Along the data's own x, y and z, or empty.
+    velocity: Vec<Movie>,
 }
 
 impl Movie {
@@ -83,7 +90,49 @@ impl Movie {
 
     /// The same data, prepared in another way.
     pub fn prepared(&self, preparation: Preparation, monitor: &Monitor) -> Result<Self> {
-        Self::sharing(self.name(), Arc::clone(&self.pixels.array), preparation, monitor)
+        let movie =
+            Self::sharing(self.name(), Arc::clone(&self.pixels.array), preparation, monitor)?;
+        let component =
+            |old: &Self| movie.component(old.name(), Arc::clone(&old.pixels.array), None);
+        Ok(Self { velocity: self.velocity.iter().map(component).collect::<Result<_>>()?, ..movie })
+    }
+
+    /// With the local wind along the data's own x, y and z, which is cropped, turned and binned too.
+    pub fn with_velocity(self, arrays: Vec<VelocityArray>) -> Result<Self> {
+        let (axes, given) = (self.shape().axes(), arrays.len());
+        ensure_usage!(
+            given == axes,
+            "{VELOCITY} needs a component for each of the movie's {axes} axes, and has {given}"
+        );
+        let component = |(name, array, axes): VelocityArray| {
+            self.component(&name, array.into(), axes)
+                .with_context(|| format!("the velocity {name}"))
+        };
+        let velocity = arrays.into_iter().map(component).collect::<Result<_>>()?;
+        Ok(Self { velocity, ..self })
+    }
+
+    fn component(
+        &self,
+        name: &str,
+        array: Arc<dyn RawArray>,
+        axes: Option<String>,
+    ) -> Result<Self> {
+        let (own, theirs) = (&self.pixels.array, array.shape().to_vec());
+        let axes = axes.or_else(|| self.preparation.axes.clone());
+        let has_our_axes =
+            axes == self.preparation.axes && array.is_reversed() == own.is_reversed();
+        ensure!(
+            has_our_axes && theirs == own.shape(),
+            "it has the shape {theirs:?} and the axes {}, but the concentration has {:?} and {}: \
+             put both on one grid, in one order",
+            axes.as_deref().unwrap_or_default(),
+            own.shape(),
+            self.preparation.axes.as_deref().unwrap_or_default()
+        );
+        let preparation =
+            Preparation { invert: false, background: None, ..self.preparation.clone() };
+        Self::sharing(name, array, preparation, &Monitor::silent())
     }
 
     pub fn preparation(&self) -> &Preparation {
@@ -131,7 +180,7 @@ impl Movie {
         };
         let after = |&[_, step]: &[f64; 2]| history.steps.partition_point(|&other| other < step);
         let breaks = Spacing::of(&history.steps).uneven.iter().map(after).collect();
-        Ok(Self { pixels, framing, background, units, breaks, preparation })
+        Ok(Self { pixels, framing, background, units, breaks, preparation, velocity: Vec::new() })
     }
 
     /// The sums of each cell's pixels, as `[frame, cell]` in the stored order.
@@ -269,6 +318,18 @@ impl Frames for Movie {
 
     fn breaks(&self) -> &[usize] {
         &self.breaks
+    }
+
+    fn wind(&self) -> Vec<(&dyn Frames, f32)> {
+        let sign = |&falls: &bool| if falls { -1.0 } else { 1.0 };
+        let signs = self.preparation.history.falling.iter().map(sign);
+        let mut wind: Vec<_> =
+            self.velocity.iter().map(|one| one as &dyn Frames).zip(signs).collect();
+        if let Some(turned) = wind.get_mut(..=self.framing.wind_axis.axis()) {
+            turned.rotate_right(1);
+            turned[0].1 *= self.framing.wind_axis.sign() as f32;
+        }
+        wind
     }
 
     fn origin(&self) -> Result<Origin> {

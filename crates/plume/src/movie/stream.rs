@@ -43,6 +43,12 @@ pub trait Frames: Sync {
         &[]
     }
 
+    /// The local wind along each axis, with the sign that turns it into the window's direction.
+    /// Most movies have none.
+    fn wind(&self) -> Vec<(&dyn Frames, f32)> {
+        Vec::new()
+    }
+
     /// Reading is quickest in ranges of frames that are cut at the multiples of this.
     fn granularity(&self) -> usize;
 

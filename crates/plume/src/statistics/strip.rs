@@ -136,8 +136,8 @@ impl Series {
 
 #[inline(always)]
 fn add(sums: &mut Sums, part: Row) {
-    for lane in 0..LANES {
-        sums[lane] += f64::from(part.0[lane]);
+    for (sum, value) in sums.iter_mut().zip(part.0) {
+        *sum += f64::from(value);
     }
 }
 

@@ -10,7 +10,7 @@ use plumetrace_base::{
 };
 use plumetrace_search::{
     model::{
-        self, Belief, Model, Prior, Protocol,
+        self, Belief, Model, Prior,
         kernels::{BLOCK, dots},
     },
     policies::{best_move, information_gains, space_aware_move},
@@ -36,10 +36,10 @@ pub struct SearchProblem<'m> {
 
 impl<'m> SearchProblem<'m> {
     pub fn new(model: &'m Model, discount: f64, symmetries: usize) -> Self {
-        let Protocol { prior, start, .. } = model.protocol;
+        let (prior, start) = (model.protocol.prior(), model.protocol.start);
         // Such a prior lies on a line, a ring or a point, which blocks would blur.
         let is_thin =
-            prior == Prior::Starts && !matches!(start, model::Start::Hit | model::Start::Anywhere);
+            prior == Prior::Starts && !start.is_at_a_hit() && start != model::Start::Anywhere;
         let coarse_grid =
             Arc::new(if is_thin { CoarseGrid::fine } else { CoarseGrid::new }(model.lattice));
         Self { model, discount, symmetries, shortlist: 4, coarse_grid }
@@ -153,7 +153,7 @@ impl<'m> Problem for SearchProblem<'m> {
     /// After a hit, bounds are for a hit of 1, as published ones are. After any other start they
     /// are means over the first observation.
     fn starts(&self) -> Vec<Start<Belief<'m>>> {
-        let at_a_hit = self.model.protocol.start == model::Start::Hit;
+        let at_a_hit = self.model.protocol.start.is_at_a_hit();
         let start = |(level, &chance): (usize, &f64)| Start {
             belief: self.canonical(Belief::first(self.model, level)).0,
             chance,

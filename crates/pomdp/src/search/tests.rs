@@ -50,7 +50,7 @@ fn plume(sides: &[usize], levels: usize, history: usize, wind: isize) -> Detecti
 /// Each with its number of symmetries.
 fn models() -> Vec<(Model, usize)> {
     let disc = Protocol { source_radius: 1.0, ..Protocol::default() };
-    let edge = Protocol { start: Start::Edge, prior: Prior::Starts, ..disc.clone() };
+    let edge = Protocol { start: Start::Edge, prior: Some(Prior::Starts), ..disc.clone() };
     let (plain, quiet) = (Protocol::default(), Noise::default());
     let noisy = Noise { false_alarm: 0.1, miss: 0.2 };
     let cases: [(&[usize], _, _, _, _, _, _); 7] = [

@@ -6,12 +6,13 @@ use anyhow::{Context, Result};
 use plumetrace_base::monitor::Monitor;
 use plumetrace_io::{
     FileType,
-    formats::{self, policy::read_history},
+    formats::{self, paths::PathFile, policy::read_history},
 };
 use plumetrace_search::episodes::Trace;
 use rayon::prelude::*;
 
 use super::{
+    behaviour::Behaviour,
     run::Run,
     study::{Case, Study},
 };
@@ -48,6 +49,7 @@ fn run<'a>(
     if drawn {
         run.traces = read(folder, &search.traces, read_traces)?.unwrap_or_default().into();
         run.no_hits = read(folder, &search.no_hits, read_traces)?.unwrap_or_default();
+        run.behaviour = read(folder, &search.paths, |path| Behaviour::of(&PathFile::open(path)?))?;
     }
     Ok(run)
 }

@@ -1,19 +1,23 @@
 //! A search study's results, loaded and sorted into what the figures compare.
 
+mod behaviour;
 mod excerpt;
 mod load;
 mod make_excerpt;
+mod numbers;
 mod outside_slab;
 mod run;
 mod study;
 mod typical;
 mod words;
 
+pub(super) use behaviour::{Behaviour, Heading};
 pub(super) use excerpt::{EXCERPTS_KIND, Excerpt, read_excerpts, write_excerpts};
 pub(super) use load::load;
 pub use load::read_traces;
 pub use make_excerpt::Regrid;
 pub(super) use make_excerpt::{MAX_REPLAY_STEPS, cut, levels, movie_films};
+pub(super) use numbers::flattened;
 pub(super) use run::{
     Clock, Estimate, FAILURE_NOTE, Model, NOTABLE_FAILURES, Run, excess, failure_mark,
     failure_rings, point, time,

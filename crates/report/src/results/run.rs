@@ -10,9 +10,13 @@ use plumetrace_search::{
 };
 use serde_json::Value;
 
-use super::words::{condition_words, listed, policy_name};
+use super::{
+    behaviour::Behaviour,
+    numbers,
+    words::{condition_words, listed, policy_name},
+};
 use crate::{
-    entry::SearchEntry,
+    entry::{SearchEntry, SettingValues},
     manifest::Manifest,
     plot::{Colour, INK, Marker, Point, Series},
     theme::search_look,
@@ -34,6 +38,8 @@ pub struct Run<'a> {
     pub guarded: Option<bool>,
     /// Its world and protocol, where the search's entry does not give them.
     pub task: Value,
+    /// All that its episodes depend on, for curves against a setting.
+    pub settings: SettingValues,
     pub look: (Colour, Marker),
     pub trials: Cow<'a, Trials>,
     pub summary: Summary,
@@ -41,6 +47,7 @@ pub struct Run<'a> {
     pub traces: Cow<'a, [Trace]>,
     /// The path of a search that meets no hit after its first.
     pub no_hits: Vec<Trace>,
+    pub behaviour: Option<Behaviour>,
     /// A solved policy's bounds against time.
     pub bounds: Option<DataFrame>,
 }
@@ -105,6 +112,8 @@ impl<'a> Run<'a> {
                 .or(search.guard)
                 .or_else(|| usual_guard(&search.policy)),
             task: Value::Null,
+            settings: numbers::of_entry(search),
+            behaviour: None,
             summary: trials.summary(),
             trials,
             clock: Clock::default(),
@@ -273,7 +282,19 @@ impl<'a> Run<'a> {
             (self.name.clone(), self.conditions.clone(), self.task.clone());
         let trials = Cow::Owned(Trials { rows: Vec::new(), conditions: self.trials.conditions });
         let (summary, traces, no_hits) = (self.summary.clone(), Cow::default(), Vec::new());
-        Self { name, conditions, task, trials, summary, traces, no_hits, bounds: None, ..*self }
+        Self {
+            name,
+            conditions,
+            task,
+            trials,
+            summary,
+            traces,
+            no_hits,
+            settings: SettingValues::new(),
+            behaviour: None,
+            bounds: None,
+            ..*self
+        }
     }
 
     /// The mean of `value` over the episodes that `other` has too.

@@ -49,6 +49,8 @@ pub(crate) fn condition_words(search: &SearchEntry, world: Option<&str>) -> Stri
         match value.as_str().map(|text| text.split_once(':').unwrap_or((text, ""))) {
             Some(("edge", _)) => Some("starts on the downwind edge".to_owned()),
             Some(("distance", cells)) => Some(format!("starts {cells} cells away")),
+            Some(("hit-beyond", cells)) => Some(format!("starts at a hit over {cells} cells away")),
+            Some(("region", ranges)) => Some(format!("starts in the cells {ranges}")),
             Some(("cell", cell)) => Some(format!("starts at ({cell})")),
             _ => setting_words(words, value),
         }

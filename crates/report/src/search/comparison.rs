@@ -7,6 +7,7 @@ use super::{
         CAPPED, CAPPED_EXCESS, CAPPED_MEANING, Column, EPISODES, EXCESS, FAILURES, GUARD, MEAN,
         OVER_BASELINE, OVER_BASELINE_IN_SUCCESSES, P99, POLICY, PROBLEM, Row, SECONDS, tabulate,
     },
+    curves::on_curves,
     sweeps::Sweep,
 };
 use crate::{
@@ -143,11 +144,17 @@ pub(super) fn add_conditions(section: &mut Section, study: &Study) {
         let variants = distinct(case.with_own_likelihood().filter(alike), |run| {
             (&run.search.conditions, &run.search.world)
         });
-        for variant in variants.iter().filter(|_| variants.len() > 1) {
+        // Those on a curve have a better figure, but the first is the yardstick of any others.
+        let swept = on_curves(case);
+        let is_swept = |variant: &&Run| swept.iter().any(|run| run.shares_starts(variant));
+        let has_others = !variants.iter().all(is_swept);
+        for (index, variant) in variants.iter().enumerate().filter(|_| variants.len() > 1) {
             let runs: Vec<&Run> = case.on_same_starts(variant).into_iter().filter(alike).collect();
             rows.extend(runs.iter().map(|&run| (case, run)));
             let title = case.setting(&runs);
-            groups.push((if title.is_empty() { PLAIN.to_owned() } else { title }, runs));
+            if has_others && (index == 0 || !is_swept(variant)) {
+                groups.push((if title.is_empty() { PLAIN.to_owned() } else { title }, runs));
+            }
         }
     }
     let words = Column::new("conditions", "Conditions", |_, run| {

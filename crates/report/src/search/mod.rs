@@ -2,6 +2,7 @@
 
 mod alpha;
 mod arrival;
+mod behaviour;
 mod bounds;
 mod cap;
 mod columns;
@@ -9,6 +10,7 @@ mod comparison;
 mod concentration;
 mod convergence;
 mod correlation;
+mod curves;
 mod distributions;
 mod effects;
 mod findings;
@@ -26,6 +28,7 @@ use anyhow::Result;
 
 use super::{plume, results::Study, section::Section};
 pub(super) use arrival::{arrival_times, margins};
+pub(super) use curves::on_curves;
 pub(super) use distributions::times;
 pub(super) use likelihood::empirical;
 
@@ -59,11 +62,13 @@ fn arrival_section(study: &Study) -> Section {
     section.figure(cap::margin_against_cap(case));
     section.figure(starts::excess_by_start(case));
     section.figure(starts::excess_by_distance(case));
+    section.figure(starts::margin_by_distance(case));
     if !benchmark {
         comparison::add_problems(&mut section, study);
     }
     section.figure(comparison::against_emission(study));
     section.figure(comparison::against_threshold(study));
+    curves::figures(study).into_iter().for_each(|figure| section.figure(figure));
     section.table(effects::of_models(case));
     comparison::add_conditions(&mut section, study);
     section

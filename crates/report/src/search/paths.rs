@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::columns::about_failures;
+use super::{behaviour, columns::about_failures};
 use crate::{
     number::significant,
     plot::{Axis, Figure, Layer, Ramp},
@@ -20,6 +20,8 @@ pub(super) fn section(study: &Study) -> Result<Section> {
         section.items.extend(Player::of(case, &typical)?.map(Item::Replay));
     }
     section.figure(no_hits(case));
+    section.figure(behaviour::time_spent(case));
+    section.figure(behaviour::headings(case));
     Ok(section)
 }
 

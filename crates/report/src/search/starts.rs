@@ -4,15 +4,19 @@ use ndarray::Array2;
 use plumetrace_base::{geometry::Offset, quantiles::quantile};
 use plumetrace_search::episodes::Trial;
 
-use super::columns::{CAPPED_MEANING, about_failures};
+use super::{
+    columns::{CAPPED_MEANING, about_failures},
+    findings::rival,
+};
 use crate::{
-    plot::{Axis, Figure, Grid, Panel, Ramp},
-    results::{Case, Clock, Run, excess, point},
+    plot::{Axis, Dash, Figure, Grid, INK, Panel, Point, Ramp, Series},
+    results::{Case, Clock, Run, baseline_among, excess, point},
     space::Plane,
     theme::distinct,
 };
 
 const DISTANCE_BINS: f64 = 14.0;
+const MARGIN_GROUPS: usize = 8;
 /// A mean of fewer episodes is not drawn.
 const LEAST_EPISODES: usize = 5;
 /// Blocks of starting cells grow until they hold this many episodes on average.
@@ -49,6 +53,58 @@ pub(super) fn excess_by_distance(case: &Case) -> Figure {
     );
     let varied = quantile(distances(), 0.0) < quantile(distances(), 1.0);
     Figure::new("excess-by-distance", caption, varied.then_some(panel))
+}
+
+/// Against the reference heuristic, or against the next policy if that heuristic is the best.
+pub(super) fn margin_by_distance(case: &Case) -> Figure {
+    let (runs, scene) = (case.comparable(), case.scene());
+    let baseline = baseline_among(&runs).filter(|baseline| !baseline.is(runs[0]));
+    let Some((best, rival)) = runs.first().zip(baseline.or_else(|| rival(&runs))) else {
+        return Figure::new("margin-by-distance", "", None);
+    };
+    let shared = &rival.trials.rows[..rival.trials.rows.len().min(best.trials.rows.len())];
+    let distances = || shared.iter().map(|trial| trial.start.manhattan());
+    // Most starts are near, so the groups are of equal size and not of equal width.
+    let groups = (shared.len() / EPISODES_PER_BLOCK).clamp(2, MARGIN_GROUPS);
+    let edge = |group| {
+        quantile(distances().map(|cells| cells as f64), group as f64 / groups as f64) as usize
+    };
+    let mut edges: Vec<usize> = [0].into_iter().chain((1..=groups).map(edge)).collect();
+    edges.dedup();
+    let margin = |&[low, high]: &[usize; 2]| {
+        let inside = |trial: &Trial| (low + 1..=high).contains(&trial.start.manhattan());
+        let saved = rival.time_minus_among(best, inside)?;
+        let own: Vec<&Trial> = shared.iter().filter(|trial| inside(trial)).collect();
+        let mean = |value: fn(&Trial) -> usize| {
+            own.iter().map(|trial| value(trial)).sum::<usize>() as f64 / own.len() as f64
+        };
+        let [saved, low, high] = [saved.mean, saved.low, saved.high]
+            .map(|moves| 100.0 * moves / mean(|trial| trial.time));
+        (own.len() >= LEAST_EPISODES).then(|| {
+            Point::within(scene.length(mean(|trial| trial.start.manhattan())), saved, low, high)
+        })
+    };
+    let points: Vec<Point> = edges.array_windows().filter_map(margin).collect();
+    let panel = points.last().filter(|_| points.len() > 1).map(|last| {
+        let x = Axis::linear(format!("Starting Manhattan distance ({})", scene.unit()))
+            .starting_at(0.0);
+        Panel::new(x, Axis::linear("Capped margin (%)"))
+            .with(
+                Series::line("no margin", INK, [[0.0, 0.0], [last.x, 0.0]])
+                    .thin()
+                    .dash(Dash::Dotted)
+                    .unlisted(),
+            )
+            .with(best.line(points.clone()).marked(best.look.1).unlisted())
+    });
+    let caption = format!(
+        "The share of the capped mean of “{}” that “{}” saves{}, against the starting distance, with paired \
+         95% intervals. Each point is a group of starts at their mean distance.",
+        rival.name,
+        best.name,
+        case.setting_in_brackets(&runs)
+    );
+    Figure::new("margin-by-distance", caption, panel)
 }
 
 /// It is left out on a line, and where all episodes have one start.

@@ -13,7 +13,10 @@ use super::{
     movie_world::{Frame, MovieWorld},
     trial::Trial,
 };
-use crate::model::Model;
+use crate::{
+    model::Model,
+    policies::{SenseLayout, Senses},
+};
 
 pub const MAX_TEAM: usize = 32;
 
@@ -40,6 +43,13 @@ impl World {
         match self {
             Self::Model(world) => world.truth(model).plume.window(),
             Self::Movie(world) => world.window(),
+        }
+    }
+
+    pub fn sense_layout(&self) -> SenseLayout {
+        match self {
+            Self::Model(_) => SenseLayout::default(),
+            Self::Movie(world) => world.sense_layout(),
         }
     }
 }
@@ -144,7 +154,7 @@ impl<'a> Environment<'a> {
         };
         let first_hit = trial.first_hit.min(self.model.levels() - 1);
         let mut episode = Episode {
-            trial: Trial { episode: number, guard_moves: Some(0), ..trial },
+            trial: Trial { episode: number, guard_moves: Some(0), hits: Some(0), ..trial },
             observed: vec![Observation::of(first_hit); formation.len()],
             is_over: false,
             next_hit: None,
@@ -154,6 +164,8 @@ impl<'a> Environment<'a> {
         // A start at a hit has been observed already.
         self.arrive(&mut episode, formation, usize::from(first_hit > 0));
         episode.trial.first_hit = episode.observed[0].level();
+        episode.trial.hits =
+            episode.trial.hits.map(|hits| hits + usize::from(first_hit > 0 && !episode.is_over));
         episode
     }
 
@@ -214,6 +226,7 @@ impl<'a> Environment<'a> {
             };
             observed[member].level =
                 model.noise.distort(level, random).min(model.levels() - 1) as u8;
+            trial.hits = trial.hits.map(|hits| hits + usize::from(observed[member].level > 0));
         }
     }
 
@@ -222,6 +235,15 @@ impl<'a> Environment<'a> {
         let (window, source) = self.world.window(self.model);
         source.shifted(after, window).is_none()
             && source.shifted(after + -step.offset(), window).is_some()
+    }
+
+    /// What a searcher in that cell of the arena senses now, beside its level.
+    #[inline]
+    pub(super) fn senses(&self, trial: &Trial, cell: Cell) -> Senses {
+        match self.world {
+            World::Model(_) => Senses::default(),
+            World::Movie(world) => world.senses(trial, trial.start + (cell - self.model.start)),
+        }
     }
 
     /// The movie's frame after `time` moves.

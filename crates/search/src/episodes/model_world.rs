@@ -31,7 +31,7 @@ impl ModelWorld {
         let world = truth.as_ref().unwrap_or(model);
         let (top, start) = (world.levels() - 1, world.protocol.start);
         ensure_usage!(
-            first_hit.is_none() || start == Start::Hit,
+            first_hit.is_none() || start.is_at_a_hit(),
             "{FIRST_HIT} cannot go with {START} {start}"
         );
         ensure_usage!(
@@ -39,14 +39,15 @@ impl ModelWorld {
             "{FIRST_HIT} must be from 1 to {top} in this model"
         );
         let cells = world.start_weights()?;
-        if start != Start::Hit {
+        if !start.is_at_a_hit() {
             return Ok(Self { starts: Starts::Unobserved(WeightedIndex::new(cells)?), truth });
         }
         let (window, source) = world.plume.window();
-        let starts = window.cells().map(|cell| world.lattice.index(cell - source));
+        let starts = window.cells().zip(&cells).filter(|&(_, &weight)| weight > 0.0);
+        let starts = starts.map(|(cell, _)| world.lattice.index(cell - source));
         let weight = |level: usize| {
             let chances = &world.marginal.levels[level].chance;
-            let frequency = match model.noise.is_none() {
+            let frequency = match model.noise.is_none() && start == Start::Hit {
                 true => world.first_levels[level],
                 false => starts.clone().map(|cell| f64::from(chances[cell])).sum(),
             };
@@ -54,12 +55,11 @@ impl ModelWorld {
             frequency * reports.map(|seen| model.noise.chance(seen, level)).sum::<f64>()
         };
         let sources = |level| {
-            let in_window = |cell| source.shifted(world.start - cell, window).is_some();
+            let weight = |cell| {
+                source.shifted(world.start - cell, window).map_or(0.0, |at| cells[window.index(at)])
+            };
             let belief = Belief::first(world, level);
-            WeightedIndex::new(
-                belief.cells().map(|(cell, chance)| chance * f64::from(in_window(cell))),
-            )
-            .ok()
+            WeightedIndex::new(belief.cells().map(|(cell, chance)| chance * weight(cell))).ok()
         };
         let sources: Vec<_> = (0..=top).map(sources).collect();
         let levels =

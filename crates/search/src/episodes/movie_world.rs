@@ -2,19 +2,25 @@
 
 use anyhow::{Result, ensure};
 use plumetrace_base::{
-    geometry::{Cell, Offset, Shape, Transform},
+    geometry::{Cell, Move, Offset, Shape, Transform},
     random::Stream,
+    settings::names::START,
 };
-use plumetrace_plume::movie::HitMovie;
+use plumetrace_plume::movie::{Fields, HitMovie};
 use rand::{RngExt, distr::weighted::WeightedIndex};
 
 use super::trial::{SearchedMovie, TableError, Trial};
-use crate::model::{Model, Protocol, Start};
+use crate::{
+    model::{Model, Protocol, Start},
+    policies::{SenseLayout, Senses},
+};
 
 pub struct MovieWorld {
     movie: HitMovie,
     playback: Playback,
     starts: Starts,
+    /// With the offset of each sensor from the searcher, if any searcher senses more than a level.
+    fields: Option<(Fields, Vec<Offset>)>,
 }
 
 #[derive(Clone, Copy)]
@@ -48,7 +54,7 @@ impl MovieWorld {
     pub fn new(model: &Model, movie: HitMovie, playback: Playback) -> Result<Self> {
         let (window, origin) = (movie.shape(), movie.source_cell());
         let frames = ndarray::indices((movie.sources(), movie.frames()));
-        if model.protocol.start != Start::Hit {
+        if !model.protocol.start.is_at_a_hit() {
             let hits =
                 |cell| frames.into_iter().filter(|&(s, t)| movie.level(s, t, cell) > 0).count();
             let weights =
@@ -57,10 +63,11 @@ impl MovieWorld {
                 starts: Starts::Unobserved(WeightedIndex::new(weights)?),
                 movie,
                 playback,
+                fields: None,
             });
         }
         let disc: Vec<Cell> =
-            model.disc.iter().filter_map(|&at| origin.shifted(at, window)).collect();
+            window.cells().filter(|&cell| model.protocol.is_too_near(cell - origin)).collect();
         let mut total = 0;
         let count = |(source, frame)| {
             let found = disc.iter().filter(|&&cell| movie.level(source, frame, cell) > 0);
@@ -70,14 +77,53 @@ impl MovieWorld {
         let hits: Vec<usize> = frames.into_iter().map(count).collect();
         ensure!(
             total > 0,
-            "the threshold gives no hit away from the source, so no episode can start"
+            "the threshold gives no hit away from the source, so no episode can start with {START} {}",
+            model.protocol.start
         );
         let present: usize = (0..movie.sources()).map(|source| movie.present(source).len()).sum();
         let blanks = present * (window.size() - disc.len()) - total;
         let false_alarms = blanks as f64 * model.noise.false_alarm;
         let false_alarm_share =
             false_alarms / (false_alarms + total as f64 * (1.0 - model.noise.miss));
-        Ok(Self { starts: Starts::AtAHit { hits, false_alarm_share }, movie, playback })
+        Ok(Self {
+            starts: Starts::AtAHit { hits, false_alarm_share },
+            movie,
+            playback,
+            fields: None,
+        })
+    }
+
+    /// Lets searchers sense the same frames' values, at their cell and `antennae` cells to each side.
+    pub fn with_senses(self, fields: Fields, antennae: usize) -> Self {
+        let across = self.movie.shape().moves().iter().skip(2).filter(|_| antennae > 0);
+        let reach =
+            |step: &Move| step.offset().components().map(|one| one * antennae as isize).into();
+        let sensors = [Offset::default()].into_iter().chain(across.map(reach)).collect();
+        Self { fields: Some((fields, sensors)), ..self }
+    }
+
+    pub(super) fn sense_layout(&self) -> SenseLayout {
+        let layout = |(fields, sensors): &(Fields, Vec<_>)| SenseLayout {
+            sensors: sensors.len(),
+            has_wind: fields.has_wind(),
+        };
+        self.fields.as_ref().map(layout).unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn senses(&self, trial: &Trial, offset: Offset) -> Senses {
+        let mut senses = Senses::default();
+        let Some((fields, sensors)) = &self.fields else { return senses };
+        let frame = self.frame(trial, trial.time).index - self.playback.first_frame;
+        // The centre comes last, so that its wind is the one that stays.
+        for (concentration, &sensor) in senses.concentration.iter_mut().zip(sensors).rev() {
+            (*concentration, senses.wind) =
+                fields.at(trial.source, frame, self.cell(trial, offset + sensor));
+        }
+        if trial.mirrored {
+            senses.wind[1] = 0.0 - senses.wind[1];
+        }
+        senses
     }
 
     pub fn searched(&self, tables: TableError) -> SearchedMovie {
@@ -117,7 +163,8 @@ impl MovieWorld {
                 loop {
                     let (source, frame) = any_frame(random);
                     let cell = movie.shape().cell(random.random_range(0..movie.shape().size()));
-                    if movie.level(source, frame, cell) == 0 && !protocol.finds(cell - origin) {
+                    if movie.level(source, frame, cell) == 0 && !protocol.is_too_near(cell - origin)
+                    {
                         break ((source, frame), cell, 1);
                     }
                 }
@@ -126,15 +173,16 @@ impl MovieWorld {
                 let drawn = random.random_range(0..hits[hits.len() - 1]);
                 let place = hits.partition_point(|&sum| sum <= drawn);
                 let (source, frame) = (place / movie.frames(), place % movie.frames());
-                let mut cells =
-                    movie.hits_in(source, frame).filter(|&cell| !protocol.finds(cell - origin));
+                let mut cells = movie
+                    .hits_in(source, frame)
+                    .filter(|&cell| !protocol.is_too_near(cell - origin));
                 let cell = cells.nth(hits[place] - 1 - drawn).expect("the hit was counted");
                 ((source, frame), cell, movie.level(source, frame, cell))
             }
         };
         let mirrored = random.random::<bool>() && self.playback.may_mirror;
-        // A named cell is the same for the searcher, whichever image of the flow it sees.
-        let moved = mirrored && !matches!(protocol.start, Start::Cell(_));
+        // A named place is the same for the searcher, whichever image of the flow it sees.
+        let moved = mirrored && !matches!(protocol.start, Start::Cell(_) | Start::Region(..));
         Trial {
             source,
             start_frame: self.playback.first_frame + frame,
@@ -162,9 +210,25 @@ impl MovieWorld {
     #[inline]
     pub(super) fn level(&self, trial: &Trial, offset: Offset) -> usize {
         let frame = self.frame(trial, trial.time).index - self.playback.first_frame;
-        let cell =
-            self.movie.source_cell().shifted(reflected(offset, trial.mirrored), self.movie.shape());
-        cell.map_or(0, |cell| self.movie.level(trial.source, frame, cell))
+        self.cell(trial, offset).map_or(0, |cell| self.movie.level(trial.source, frame, cell))
+    }
+
+    /// Starts to fetch the present senses and the next level. Without a belief to update, waiting
+    /// for those would be half of a step.
+    #[inline]
+    pub(super) fn prefetch(&self, trial: &Trial, offset: Offset) {
+        let Some(((fields, _), cell)) = self.fields.as_ref().zip(self.cell(trial, offset)) else {
+            return;
+        };
+        let frame = |time| self.frame(trial, time).index - self.playback.first_frame;
+        fields.prefetch(trial.source, frame(trial.time), cell);
+        self.movie.prefetch(trial.source, frame(trial.time + 1), cell);
+    }
+
+    /// The movie's cell that a searcher at `offset` sees.
+    #[inline]
+    fn cell(&self, trial: &Trial, offset: Offset) -> Option<Cell> {
+        self.movie.source_cell().shifted(reflected(offset, trial.mirrored), self.movie.shape())
     }
 }
 

@@ -4,7 +4,6 @@ use std::{ops::Range, rc::Rc};
 
 use anyhow::Result;
 use plumetrace_base::{
-    geometry::Move,
     monitor::{Monitor, Progress},
     shard::Shard,
 };
@@ -15,7 +14,7 @@ use super::{
     team::Team,
     trial::Trial,
 };
-use crate::policies::{CallOptions, Planner};
+use crate::policies::{CallOptions, Choice, Planner};
 
 /// More episodes in one task share more history, but balance the threads less well.
 const MAX_EPISODES_PER_TASK: usize = 1 << 14;
@@ -23,6 +22,8 @@ const MAX_EPISODES_PER_TASK: usize = 1 << 14;
 const TASKS_PER_WAVE: usize = 16;
 /// The beliefs of one batch take no more than this.
 const BATCH_BYTES: usize = 32 << 20;
+/// Where moves are kept, a task has no more than this many, even if all its episodes fail.
+const MOVES_PER_TASK: usize = 1 << 23;
 
 pub struct Runner<'a, P> {
     environment: Environment<'a>,
@@ -41,8 +42,8 @@ pub struct Runner<'a, P> {
 
 pub struct Outcome {
     pub trial: Trial,
-    /// For each step, each searcher's move unless it stayed.
-    pub moves: Vec<Option<Move>>,
+    /// For each step, each searcher's.
+    pub moves: Vec<Choice>,
     pub next_hit: Option<NextHit>,
 }
 
@@ -62,7 +63,11 @@ impl<'a, P: Planner> Runner<'a, P> {
         let mut call_options =
             planners.iter().map(P::call_options).fold(CallOptions::singly(true), CallOptions::and);
         let fitting = BATCH_BYTES / (size_of::<f32>() * environment.model.arena().size());
-        call_options.batch_size = call_options.batch_size.min(fitting).max(1);
+        if call_options.uses_belief {
+            call_options.batch_size = call_options.batch_size.min(fitting).max(1);
+        }
+        call_options.uses_senses &= environment.world.sense_layout().sensors > 0;
+        call_options.shares_histories &= !call_options.uses_senses;
         let threads = if call_options.concurrently { rayon::current_num_threads() } else { 1 };
         Ok(Self {
             environment,
@@ -86,7 +91,13 @@ impl<'a, P: Planner> Runner<'a, P> {
     ) -> Result<u64> {
         let progress = monitor.task("searching", episodes.len() as u64);
         let threads = self.threads;
-        let count = episodes.len().div_ceil(MAX_EPISODES_PER_TASK).next_multiple_of(threads);
+        // The order of the calls to a caller's policy must not depend on what is kept.
+        let per_task = match self.keeps_moves && self.call_options.concurrently {
+            true => MOVES_PER_TASK / (self.environment.max_time * self.planners.len()),
+            false => usize::MAX,
+        };
+        let per_task = per_task.clamp(1, MAX_EPISODES_PER_TASK);
+        let count = episodes.len().div_ceil(per_task).next_multiple_of(threads);
         let task = |&index: &usize| {
             let part = Shard { index: index + 1, count }.range(episodes.len());
             let numbers = episodes.start + part.start..episodes.start + part.end;
@@ -165,6 +176,11 @@ impl<'a, P: Planner> Runner<'a, P> {
                 };
                 return Ok((episodes.into_iter().zip(moves).map(outcome).collect(), decisions));
             }
+            if self.call_options.uses_senses {
+                for (team, group) in teams.iter_mut().zip(&groups) {
+                    team.sense(&self.environment, &episodes[group[0] as usize].trial);
+                }
+            }
             Team::plan(&mut teams, self.planners)?;
             decisions += (teams.len() * self.planners.len()) as u64;
 
@@ -177,9 +193,7 @@ impl<'a, P: Planner> Runner<'a, P> {
                     episode.is_over |= self.ends_at_hit && episode.next_hit.is_some();
                     episode.trial.guard_moves = Some(team.guard_moves);
                     if keeps_moves {
-                        moves[number as usize].extend(
-                            team.searcher_steps.iter().map(|searcher_step| searcher_step.step),
-                        );
+                        moves[number as usize].extend(team.choices());
                     }
                     finished += u64::from(episode.is_over);
                     !episode.is_over
@@ -226,6 +240,7 @@ impl<'a, P: Planner> Runner<'a, P> {
                 episode.trial.episode,
                 &self.formation,
                 &episode.observed,
+                self.call_options.uses_belief,
             ),
         }
     }

@@ -78,9 +78,12 @@ fn every_protocol_and_noise_gives_the_mean_time_of_a_markov_chain() {
         mean
     }
     let noisy = Noise { false_alarm: 0.2, miss: 0.25 };
-    let cases: [(&str, isize, Noise, &[isize]); 6] = [
+    let cases: [(&str, isize, Noise, &[isize]); 9] = [
         ("hit", 0, Noise::default(), &[-1, 1, 2, 3, 4, 5]),
         ("hit", 1, noisy, &[2, 3, 4, 5]),
+        ("hit-beyond:2", 0, Noise::default(), &[3, 4, 5]),
+        ("hit-beyond:3", 1, noisy, &[4, 5]),
+        ("region:0:4", 0, noisy, &[-1, 1, 2]),
         ("edge", 1, noisy, &[5]),
         ("anywhere", 0, Noise::default(), &[-1, 1, 2, 3, 4, 5]),
         ("distance:1", 0, noisy, &[-1, 1]),
@@ -102,8 +105,11 @@ fn every_protocol_and_noise_gives_the_mean_time_of_a_markov_chain() {
         };
         let (mut sum, mut total) = (0.0, 0.0);
         for (&offset, seen) in offsets.iter().flat_map(|offset| [(offset, true), (offset, false)]) {
-            let weight =
-                if seen { hit(offset) } else { f64::from(start != "hit") * (1.0 - hit(offset)) };
+            let weight = if seen {
+                hit(offset)
+            } else {
+                f64::from(!start.starts_with("hit")) * (1.0 - hit(offset))
+            };
             sum += weight * exact(5, 5 - offset, seen, 60, radius, &hit);
             total += weight;
         }
@@ -125,14 +131,19 @@ fn episodes_that_share_decisions_equal_those_stepped_alone() {
         .with_alpha(0.5);
     let protocol = Protocol { source_radius: 1.0, ..Protocol::default() };
     let model = Model::new(plume, 1, protocol, Noise { false_alarm: 0.0, miss: 0.1 }).unwrap();
-    let stepper =
-        Stepper { world: World::of_model(&model).unwrap(), model, walls: false, max_time: 60 };
+    let stepper = Stepper {
+        world: World::of_model(&model).unwrap(),
+        model,
+        walls: false,
+        max_time: 60,
+        keeps_belief: true,
+    };
     for trial in run(&stepper.model, &stepper.world, &[agent("infotaxis", &stepper.model)], 30) {
         let mut episode = stepper.begin(5, trial.episode);
         let mut step = || {
             let step = stepper
                 .with_belief(&mut episode, |belief| best_move(belief, information_gains(belief)));
-            stepper.step(&mut episode, step)
+            stepper.step(&mut episode, Some(step))
         };
         let (time, status) =
             (1..).map(|time| (time, step())).find(|one| one.1 != Status::Searching).unwrap();
@@ -144,12 +155,17 @@ fn episodes_that_share_decisions_equal_those_stepped_alone() {
 fn the_walls_of_the_world_stop_a_move_and_leave_the_belief_true() {
     let protocol = Protocol { start: "cell:3".parse().unwrap(), margin: 3, ..Protocol::default() };
     let model = Model::new(line(0, &[0.5; 5]), 0, protocol, Noise::default()).unwrap();
-    let stepper =
-        Stepper { world: World::of_model(&model).unwrap(), model, walls: true, max_time: 60 };
+    let stepper = Stepper {
+        world: World::of_model(&model).unwrap(),
+        model,
+        walls: true,
+        max_time: 60,
+        keeps_belief: true,
+    };
     let mut episode = stepper.begin(0, 0);
     let moves = [[Move::PlusX; 3].as_slice(), &[Move::MinusX; 4]].concat();
     let mut step = |&step| {
-        let status = stepper.step(&mut episode, step);
+        let status = stepper.step(&mut episode, Some(step));
         (stepper.with_belief(&mut episode, |belief| belief.position().x), status)
     };
     let (places, statuses): (Vec<_>, Vec<_>) = moves.iter().map(&mut step).unzip();
@@ -227,4 +243,18 @@ fn the_guard_frees_a_policy_that_only_paces_and_counts_its_moves() {
     }
     let [own_moves, _] = *twin.0.lock().unwrap();
     assert!((guarded.guard_share - (1.0 - own_moves as f64 / guarded.steps as f64)).abs() < 1e-12);
+}
+
+#[test]
+fn the_prior_follows_a_far_start_or_a_region_unless_told_otherwise() {
+    let distances = |start: &str, prior| {
+        let protocol = Protocol { start: start.parse().unwrap(), prior, ..Protocol::default() };
+        let model = Model::new(line(1, &[0.5; 7]), 0, protocol, Noise::default()).unwrap();
+        let belief = Belief::first(&model, 1);
+        let likely = belief.cells().filter(|&(_, chance)| chance > 1e-9);
+        Vec::from_iter(likely.map(|(source, _)| (model.start - source).x))
+    };
+    assert_eq!(distances("hit-beyond:3", None), [5, 4]);
+    assert_eq!(distances("region:0:3", None), [1, -1]);
+    assert_eq!(distances("hit-beyond:3", Some(crate::model::Prior::Uniform)), [5, 4, 3, 2, 1, -1]);
 }

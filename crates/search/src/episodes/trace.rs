@@ -9,10 +9,12 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{
     environment::{Environment, Observation, SearcherStep, formation},
-    runner::Outcome,
     team::{Posterior, Team},
 };
-use crate::{model::Belief, policies::Planner};
+use crate::{
+    model::Belief,
+    policies::{Choice, Planner},
+};
 
 /// A belief that is ten times less likely is this many shades darker.
 const SHADES_PER_DECADE: f64 = 40.0;
@@ -77,18 +79,18 @@ impl TraceStep {
 }
 
 impl Environment<'_> {
-    /// Makes the moves of `outcome` again. The world draws the same, so no policy is needed.
+    /// Makes an episode's moves again. The world draws the same, so no policy is needed.
     pub fn trace(
         &self,
-        outcome: &Outcome,
+        (number, moves): (usize, &[Choice]),
         searchers: usize,
         mut keeps_belief: impl FnMut(usize) -> bool,
         monitor: &Monitor,
     ) -> Result<Trace> {
         let (arena, mut searcher_steps) = (self.model.arena(), formation(self.model, searchers)?);
-        let mut episode = self.begin(outcome.trial.episode, &searcher_steps);
-        let mut posterior = Posterior::first(self.model, &searcher_steps, &episode.observed);
-        let (mut steps, mut moves) = (Vec::new(), outcome.moves.chunks(searchers));
+        let mut episode = self.begin(number, &searcher_steps);
+        let mut posterior = Posterior::first(self.model, &searcher_steps, &episode.observed, true);
+        let (mut steps, mut moves) = (Vec::new(), moves.chunks(searchers));
         loop {
             let frame = self.frame(&episode.trial, steps.len()).map(|frame| frame.index);
             steps.push(match episode.is_over {
@@ -104,15 +106,11 @@ impl Environment<'_> {
                 }
             });
             let Some(moves) = moves.next() else { break };
-            for (searcher_step, &step) in searcher_steps.iter_mut().zip(moves) {
-                let to = step.and_then(|step| searcher_step.to.shifted(step.offset(), arena));
-                *searcher_step = SearcherStep { to: to.unwrap_or(searcher_step.to), step };
-            }
-            self.step(&mut episode, &searcher_steps);
+            self.step_again(&mut episode, &mut searcher_steps, moves);
             posterior.update(&mut searcher_steps, &episode.observed);
             monitor.check()?;
         }
-        let trial = outcome.trial;
+        let trial = episode.trial;
         Ok(Trace {
             episode: Some(trial.episode),
             arena,
@@ -134,7 +132,7 @@ impl Environment<'_> {
         let formation = formation(self.model, planners.len())?;
         let mut observed = vec![Observation::of(0); planners.len()];
         observed[0] = Observation::of(1);
-        let mut team = [Team::new(self, 0, &formation, &observed)];
+        let mut team = [Team::new(self, 0, &formation, &observed, true)];
         let mut steps = vec![TraceStep::new(&formation, &observed, None, None)];
         observed[0] = Observation::of(0);
         while steps.len() <= length {

@@ -23,6 +23,8 @@ pub struct Trial {
     pub crossed_seam: bool,
     /// The moves that the loop guard chose, over the whole team. Version 1 files do not say.
     pub guard_moves: Option<usize>,
+    /// The observations that were hits, over the whole team. Older files do not say.
+    pub hits: Option<usize>,
     /// Its time under each resample of the tables, if it was run with those too.
     pub resampled_times: Option<[u32; RESAMPLES]>,
 }

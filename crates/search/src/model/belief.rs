@@ -38,6 +38,13 @@ impl<'m> Belief<'m> {
         belief
     }
 
+    /// For a searcher that wants none. It follows the position and the observations, and has no
+    /// probabilities to read or to pay for.
+    pub fn without_probabilities(model: &'m Model, hits: usize) -> Self {
+        let searcher = Searcher { position: model.start, last_hits: hits, context: 0 };
+        Self { model, searcher, mass: Rows::default() }
+    }
+
     /// A belief with these weights for the arena's cells, in row-major order.
     pub fn from_weights(model: &'m Model, searcher: Searcher, weights: &[f32]) -> Self {
         let total: f64 = weights.iter().copied().map(f64::from).sum();
@@ -166,7 +173,7 @@ impl<'m> Belief<'m> {
             last_hits: hits,
             context: self.model.contexts.after(self.context(), step, hits),
         };
-        self.mass.reweigh(self.model.lattice.window(likelihood, self.position()))
+        self.reweigh(likelihood)
     }
 
     /// Bayes's rule without a move. No table conditions on staying, so the history starts afresh.
@@ -174,6 +181,14 @@ impl<'m> Belief<'m> {
         let likelihood = &self.model.marginal.levels[hits].chance;
         self.searcher.last_hits = hits;
         self.searcher.context = self.model.contexts.fresh(hits);
+        self.reweigh(likelihood)
+    }
+
+    #[inline]
+    fn reweigh(&mut self, likelihood: &[f32]) -> f32 {
+        if self.mass.cells().is_empty() {
+            return 1.0;
+        }
         self.mass.reweigh(self.model.lattice.window(likelihood, self.position()))
     }
 

@@ -49,6 +49,7 @@ impl Model {
     pub fn new(plume: Plume, history: usize, protocol: Protocol, noise: Noise) -> Result<Self> {
         let ((window, source), levels) = (plume.window(), plume.levels());
         protocol.validate(window.axes())?;
+        let protocol = Protocol { prior: Some(protocol.prior()), ..protocol };
         noise.validate()?;
         let arena = window.map(|side| side + 2 * protocol.margin);
         ensure_usage!(
@@ -113,7 +114,7 @@ impl Model {
 
     fn prior(&self) -> Result<Rows> {
         let (arena, (window, source)) = (self.arena(), self.plume.window());
-        let weights = match self.protocol.prior {
+        let weights = match self.protocol.prior() {
             Prior::Uniform => None,
             Prior::Starts => Some(self.start_weights()?),
         };
@@ -139,9 +140,9 @@ impl Model {
     }
 
     fn first_levels(&self) -> Vec<f64> {
-        let at_a_hit = self.protocol.start == Start::Hit;
+        let at_a_hit = self.protocol.start.is_at_a_hit();
         if let Plume::Law(family, _) = &self.plume
-            && at_a_hit
+            && self.protocol.start == Start::Hit
             && self.noise.is_none()
             && self.disc.len() == 1
             && let Some(levels) = family.first_levels()

@@ -18,10 +18,11 @@ settings! {
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(default, deny_unknown_fields)]
     pub struct Protocol {
-        /// Where an episode starts: hit, edge, anywhere, distance:D or cell:X,Y[,Z]
+        /// Where an episode starts: hit, hit-beyond:D, edge, anywhere, distance:D, cell:X,Y[,Z] or
+        /// region:X0:X1,Y0:Y1[,Z0:Z1]
         pub start: Start = Start::Hit => value("WHERE"),
-        /// What the searcher believes before it observes
-        pub prior: Prior = Prior::Uniform,
+        /// What the searcher believes before it observes [default: starts for hit-beyond and region, and otherwise uniform]
+        pub prior: Option<Prior>,
         /// The source is found within this Euclidean distance, in cells
         pub source_radius: f64 = 0.0 => value("R").hyphens(),
         /// Measure the radius from this point of the source's cell, whose faces are at ±0.5
@@ -44,6 +45,8 @@ choices! {
 #[serde(try_from = "String", into = "String")]
 pub enum Start {
     Hit,
+    /// A hit at a Manhattan distance above this.
+    HitBeyond(usize),
     /// The window's downwind edge, weighted by the chance of a hit.
     Edge,
     Anywhere,
@@ -51,6 +54,14 @@ pub enum Start {
     Distance(usize),
     /// This cell of the window.
     Cell(Indices),
+    /// Any cell of the window from the first indices up to, but not including, the second.
+    Region(Indices, Indices),
+}
+
+impl Start {
+    pub fn is_at_a_hit(self) -> bool {
+        matches!(self, Self::Hit | Self::HitBeyond(_))
+    }
 }
 
 parsed_flag_value!(Start);
@@ -67,7 +78,26 @@ impl Protocol {
             "{SOURCE_SHIFT} needs {axes} numbers from -0.5 to 0.5"
         );
         ensure_usage!(self.margin <= MAX_MARGIN, "{MARGIN} must be at most {MAX_MARGIN}");
+        ensure_usage!(
+            !matches!(self.start, Start::Region(first, _) if first.len() != axes),
+            "{START} {} needs a range for each of {axes} axes",
+            self.start
+        );
         Ok(())
+    }
+
+    pub fn prior(&self) -> Prior {
+        self.prior.unwrap_or(match self.start {
+            Start::HitBeyond(_) | Start::Region(..) => Prior::Starts,
+            _ => Prior::Uniform,
+        })
+    }
+
+    /// Whether `offset` is too near the source for a start.
+    #[inline]
+    pub fn is_too_near(&self, offset: Offset) -> bool {
+        self.finds(offset)
+            || matches!(self.start, Start::HitBeyond(moves) if offset.manhattan() <= moves)
     }
 
     /// Whether a searcher at `offset` from the source's cell has found the source.
@@ -97,9 +127,17 @@ impl Protocol {
         hit: impl Fn(Cell) -> f64,
     ) -> Result<Vec<f64>> {
         let start = self.start;
+        ensure_usage!(
+            !matches!(start, Start::Region(_, end) if end.iter().zip(&*window).any(|(end, side)| end > side)),
+            "{START} {start} reaches past the window of {window} cells"
+        );
         let weight = |cell: Cell| match start {
-            _ if self.finds(cell - source) => 0.0,
-            Start::Hit | Start::Anywhere => 1.0,
+            _ if self.is_too_near(cell - source) => 0.0,
+            Start::Hit | Start::HitBeyond(_) | Start::Anywhere => 1.0,
+            Start::Region(first, end) => {
+                let mut ranges = first.iter().zip(&*end).zip(cell.indices());
+                f64::from(ranges.all(|((&first, &end), index)| (first..end).contains(&index)))
+            }
             Start::Edge if cell.x + 1 == window[0] => hit(cell),
             Start::Edge => 0.0,
             Start::Distance(moves) => f64::from((cell - source).manhattan() == moves),
@@ -124,26 +162,57 @@ impl FromStr for Start {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
+        let distance = |moves: &str| {
+            moves
+                .trim()
+                .parse()
+                .map_err(|_| format!("the distance `{moves}` is not a whole number"))
+        };
         match text.split_once(':').unwrap_or((text, "")) {
             ("hit", "") => Ok(Self::Hit),
+            ("hit-beyond", moves) => distance(moves).map(Self::HitBeyond),
             ("edge", "") => Ok(Self::Edge),
             ("anywhere", "") => Ok(Self::Anywhere),
-            ("distance", moves) => (moves.trim().parse().map(Self::Distance))
-                .map_err(|_| format!("the distance `{moves}` is not a whole number")),
+            ("distance", moves) => distance(moves).map(Self::Distance),
             ("cell", indices) => indices.parse().map(Self::Cell),
-            _ => Err(format!("`{text}` is not hit, edge, anywhere, distance:D or cell:X,Y[,Z]")),
+            ("region", ranges) => region(ranges),
+            _ => Err(format!(
+                "`{text}` is not hit, hit-beyond:D, edge, anywhere, distance:D, cell:X,Y[,Z] or \
+                 region:X0:X1,Y0:Y1[,Z0:Z1]"
+            )),
         }
     }
+}
+
+fn region(ranges: &str) -> Result<Start, String> {
+    let range = |text: &str| {
+        let (first, end) = text.split_once(':')?;
+        let [first, end] = [first, end].map(|index| index.trim().parse::<usize>().ok());
+        first.zip(end).filter(|(first, end)| first < end)
+    };
+    let wrong = |text| {
+        format!(
+            "`{text}` is no range FIRST:END of the window's cells, which count from 0 and stop before END"
+        )
+    };
+    let ranges = ranges.split(',').map(|text| range(text).ok_or_else(|| wrong(text)));
+    let (first, end): (Vec<_>, Vec<_>) = ranges.collect::<Result<_, _>>()?;
+    Ok(Start::Region(first.try_into()?, end.try_into()?))
 }
 
 impl fmt::Display for Start {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Hit => f.write_str("hit"),
+            Self::HitBeyond(moves) => write!(f, "hit-beyond:{moves}"),
             Self::Edge => f.write_str("edge"),
             Self::Anywhere => f.write_str("anywhere"),
             Self::Distance(moves) => write!(f, "distance:{moves}"),
             Self::Cell(indices) => write!(f, "cell:{indices}"),
+            Self::Region(first, end) => {
+                let ranges = first.iter().zip(&**end).map(|(first, end)| format!("{first}:{end}"));
+                write!(f, "region:{}", Vec::from_iter(ranges).join(","))
+            }
         }
     }
 }

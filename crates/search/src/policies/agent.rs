@@ -13,6 +13,7 @@ use super::{
 };
 
 const EXTERNAL_BATCH: usize = 256;
+const BATCH_WITHOUT_BELIEFS: usize = 1024;
 
 #[derive(Clone)]
 pub enum Rule<'a> {
@@ -20,6 +21,8 @@ pub enum Rule<'a> {
     /// A solver's policy, or a lookahead.
     Solved(Arc<dyn BeliefPolicy + 'a>),
     External(&'a dyn BatchPolicy),
+    /// One that is shown no belief, and may stay in place.
+    WithoutBelief(&'a dyn BatchPolicy),
 }
 
 #[derive(Clone)]
@@ -40,10 +43,10 @@ impl Agent<'_> {
         if let Rule::Solved(policy) = &self.rule
             && let Some(step) = policy.planned_move(one.belief)
         {
-            return Some(Choice { step, by_guard: false });
+            return Some(step.into());
         }
         let step = self.guarded.then(|| one.memory.guard.escape(one.belief))??;
-        Some(Choice { step, by_guard: true })
+        Some(Choice { step: Some(step), by_guard: true })
     }
 
     /// Asks `policy` for the moves that are not forced.
@@ -56,7 +59,7 @@ impl Agent<'_> {
         let free = decisions.iter().zip(&forced).filter(|(_, choice)| choice.is_none());
         let free: Vec<_> = free.map(|(one, _)| one.belief).collect();
         let chosen = if free.is_empty() { Vec::new() } else { policy.moves(&free) };
-        let mut chosen = chosen.into_iter().map(|step| Choice { step, by_guard: false });
+        let mut chosen = chosen.into_iter().map(Choice::from);
         forced.into_iter().filter_map(|choice| choice.or_else(|| chosen.next())).collect()
     }
 }
@@ -68,17 +71,18 @@ impl Planner for Agent<'_> {
         match &self.rule {
             Rule::Heuristic(heuristic) => {
                 let choose = |one: &mut Decision<AgentMemory>| {
-                    self.forced(one).unwrap_or_else(|| Choice {
-                        step: heuristic.choose(one.belief, &mut one.memory.heuristic, one.dice),
-                        by_guard: false,
+                    self.forced(one).unwrap_or_else(|| {
+                        let Decision { belief, memory, dice, senses, .. } = one;
+                        heuristic.choose(belief, senses, &mut memory.heuristic, dice).into()
                     })
                 };
                 Ok(decisions.iter_mut().map(choose).collect())
             }
             Rule::Solved(policy) => Ok(self.in_one_batch(decisions, &**policy)),
             // It may keep a memory, so it is shown the guard's steps too.
-            Rule::External(policy) => {
-                let asked = ask(*policy, decisions)?.into_iter().zip(decisions);
+            Rule::External(policy) | Rule::WithoutBelief(policy) => {
+                let with_belief = matches!(self.rule, Rule::External(_));
+                let asked = ask(*policy, decisions, with_belief)?.into_iter().zip(decisions);
                 let choose =
                     |(step, one)| self.forced(one).unwrap_or(Choice { step, by_guard: false });
                 Ok(asked.map(choose).collect())
@@ -87,17 +91,24 @@ impl Planner for Agent<'_> {
     }
 
     fn call_options(&self) -> CallOptions {
-        match &self.rule {
-            Rule::Heuristic(heuristic) => CallOptions::singly(heuristic.is_deterministic()),
+        let external = CallOptions {
+            batch_size: EXTERNAL_BATCH,
+            shares_histories: false,
+            concurrently: false,
+            may_bump: true,
+            uses_belief: true,
+            uses_senses: true,
+        };
+        let options = match &self.rule {
+            Rule::Heuristic(heuristic) => heuristic.call_options(),
             Rule::Solved(policy) => {
                 CallOptions { batch_size: policy.batch_size(), ..CallOptions::singly(true) }
             }
-            Rule::External(_) => CallOptions {
-                batch_size: EXTERNAL_BATCH,
-                shares_histories: false,
-                concurrently: false,
-                may_bump: true,
-            },
-        }
+            Rule::External(_) => external,
+            Rule::WithoutBelief(_) => {
+                CallOptions { batch_size: BATCH_WITHOUT_BELIEFS, uses_belief: false, ..external }
+            }
+        };
+        CallOptions { uses_belief: options.uses_belief || self.guarded, ..options }
     }
 }

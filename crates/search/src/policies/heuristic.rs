@@ -13,8 +13,9 @@ use super::{
     choice::best_move,
     information::{blended_move, information_gains, space_aware_move},
     lookahead::{Information, SpaceAwareness, ValueFunction},
-    planner::Dice,
+    planner::{CallOptions, Dice},
     pursuit::{Pursuit, best_p_over_d_cell, most_likely_cell, toward, vote},
+    senses::Senses,
     tuned::TUNED,
 };
 use crate::model::{Belief, Model};
@@ -74,6 +75,11 @@ impl Heuristic {
         !["cast-and-surge", "random"].contains(&name)
     }
 
+    /// Whether the heuristic of that name turns with the local wind.
+    pub fn follows_wind(name: &str) -> bool {
+        name == "cast-and-surge"
+    }
+
     /// What the heuristic of that name can look ahead with.
     pub fn value_function(name: &str) -> Option<Arc<dyn ValueFunction>> {
         match name {
@@ -117,6 +123,7 @@ impl Heuristic {
     pub(super) fn choose(
         &self,
         belief: &Belief,
+        senses: &Senses,
         memory: &mut HeuristicMemory,
         dice: &mut Dice,
     ) -> Move {
@@ -129,7 +136,7 @@ impl Heuristic {
             Self::Infotaxis => best_move(belief, information_gains(belief)),
             Self::SpaceAware => space_aware_move(belief),
             Self::Blend { weight } => blended_move(belief, *weight),
-            Self::CastAndSurge => memory.cast.next(belief),
+            Self::CastAndSurge => memory.cast.next(belief, senses.wind),
             Self::BestMean(tables) => {
                 let table = |step: Move| &tables[step.index() % tables.len()][..];
                 best_move(belief, belief.dots_after([belief.mass()], table)[0])
@@ -142,8 +149,12 @@ impl Heuristic {
         }
     }
 
-    pub(super) fn is_deterministic(&self) -> bool {
-        !matches!(self, Self::Thompson { .. } | Self::Random)
+    pub(super) fn call_options(&self) -> CallOptions {
+        CallOptions {
+            uses_belief: !matches!(self, Self::CastAndSurge | Self::Random),
+            uses_senses: matches!(self, Self::CastAndSurge),
+            ..CallOptions::singly(!matches!(self, Self::Thompson { .. } | Self::Random))
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use anyhow::Result;
 use plumetrace_base::{geometry::Move, random::Stream};
 use rand::RngExt;
 
+use super::senses::{SenseLayout, Senses};
 use crate::model::Belief;
 
 /// An episode's own seeded random numbers.
@@ -30,12 +31,23 @@ pub struct Decision<'a, Memory> {
     pub member: usize,
     /// The move that it really made, whoever chose it. There is none at the start, or if it stayed.
     pub last_move: Option<Move>,
+    /// They are zero unless the planner's options ask for them.
+    pub senses: &'a Senses,
+    pub sense_layout: SenseLayout,
 }
 
 #[derive(Clone, Copy)]
 pub struct Choice {
-    pub step: Move,
+    /// None to stay in place.
+    pub step: Option<Move>,
     pub by_guard: bool,
+}
+
+impl From<Move> for Choice {
+    #[inline]
+    fn from(step: Move) -> Self {
+        Self { step: Some(step), by_guard: false }
+    }
 }
 
 /// How a planner likes to be called.
@@ -48,12 +60,22 @@ pub struct CallOptions {
     pub concurrently: bool,
     /// A move out of the arena stays put, as in the environment where it may have learned.
     pub may_bump: bool,
+    /// It reads the belief's probabilities.
+    pub uses_belief: bool,
+    pub uses_senses: bool,
 }
 
 impl CallOptions {
     /// One belief at a time stays in the cache.
     pub fn singly(shares_histories: bool) -> Self {
-        Self { batch_size: 1, shares_histories, concurrently: true, may_bump: false }
+        Self {
+            batch_size: 1,
+            shares_histories,
+            concurrently: true,
+            may_bump: false,
+            uses_belief: true,
+            uses_senses: false,
+        }
     }
 
     /// What suits both.
@@ -63,6 +85,8 @@ impl CallOptions {
             shares_histories: self.shares_histories && other.shares_histories,
             concurrently: self.concurrently && other.concurrently,
             may_bump: self.may_bump && other.may_bump,
+            uses_belief: self.uses_belief || other.uses_belief,
+            uses_senses: self.uses_senses || other.uses_senses,
         }
     }
 }

@@ -41,7 +41,7 @@ impl Case {
         map.orders = (0..=history).map(&mut order).collect();
         let protocol = Protocol {
             start: [Start::Hit, Start::Anywhere][random.random_range(0..2)],
-            prior: [Prior::Uniform, Prior::Starts][random.random_range(0..2)],
+            prior: [None, Some(Prior::Starts)][random.random_range(0..2)],
             source_radius: [0.0, 1.0, 1.5][random.random_range(0..3)],
             source_shift: Vec::new(),
             margin: random.random_range(0..2),
@@ -126,7 +126,7 @@ fn updates_and_scores_match_enumeration() {
             Model::new(map.clone().into(), map.orders.len() - 1, protocol.clone(), *noise).unwrap();
         let arena = model.arena();
         let may_start = |source| map.source_cell.shifted(model.start - source, map.shape).is_some();
-        let weight = |source| f64::from(protocol.prior == Prior::Uniform || may_start(source));
+        let weight = |source| f64::from(protocol.prior() == Prior::Uniform || may_start(source));
         let prior: Vec<f64> = arena.cells().map(weight).collect();
         let (mut history, mut level) = (History::new(), 1);
         let mut posterior = case.after(&model, &prior, model.start, &history, level).0;

@@ -46,8 +46,8 @@ pub fn merge(movies: &[PathBuf], output: &Path, monitor: &Monitor) -> Result<Mer
     let spacing = Spacing::of(&steps);
     spacing.warning().inspect(|warning| monitor.warn(warning));
     let progress = monitor.task("Merging", steps.len() as u64);
-    let StoredMovie { window, sources, is_weighted, .. } = first.movie;
-    MovieWriter::write_either(output, &window, sources, is_weighted, &provenance, |writer| {
+    let StoredMovie { window, sources, contents, .. } = first.movie;
+    MovieWriter::write(output, &window, sources, contents, &provenance, |writer| {
         parts.iter().try_for_each(|part| {
             part.movie
                 .copy_to(writer, &progress)
@@ -58,12 +58,12 @@ pub fn merge(movies: &[PathBuf], output: &Path, monitor: &Monitor) -> Result<Mer
 }
 
 fn ensure_joinable(parts: &[Part]) -> Result<()> {
-    let kind = |movie: &StoredMovie| (movie.window, movie.sources, movie.is_weighted);
+    let kind = |movie: &StoredMovie| (movie.window, movie.sources, movie.contents);
     for [a, b] in parts.array_windows() {
         let (one, other) = (a.movie.path.display(), b.movie.path.display());
         ensure!(
             kind(&a.movie) == kind(&b.movie),
-            "{one} and {other} differ in their window, their number of sources or their weighting"
+            "{one} and {other} differ in their window, their number of sources, their weighting or having a velocity"
         );
         if let (Some(end), Some(start)) = (a.movie.steps.last(), b.movie.steps.first()) {
             ensure!(end < start, "{one} and {other} overlap: step {start} would be a duplicate");

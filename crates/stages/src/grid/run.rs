@@ -11,7 +11,7 @@ use plumetrace_base::{
 };
 use plumetrace_io::{
     dumps::{DumpLayout, Dumps, FileRole},
-    formats::gridded::{MOVIE_FORMAT, MovieWriter},
+    formats::gridded::{Contents, MOVIE_FORMAT, MovieWriter},
     store::{Identity, Provenance, ensure_writable},
 };
 use plumetrace_plume::movie::{
@@ -116,11 +116,11 @@ fn store(
 ) -> Result<GridSummary> {
     let (info, window) = (stream.info(), settings.window());
     let gridder = Gridder::new(&settings.placement(), info, monitor)?;
-    MovieWriter::write_either(
+    MovieWriter::write(
         output,
         &window,
         info.sources,
-        info.is_weighted,
+        Contents { is_weighted: info.is_weighted, has_velocity: false },
         provenance,
         |writer| {
             let mut frames = 0;

@@ -39,6 +39,14 @@ pub(super) fn team<'m>(
 ) -> Result<Team<'m>> {
     let names = settings.policies();
     ensure_usage!(!names.is_empty(), "give {POLICY} or {TEAM}");
+    for name in names.iter().filter(|_| !settings.model.model.is_given()) {
+        let uses_belief = !inputs.is_own(name) && Heuristic::keeps_belief(&name.source.to_string());
+        ensure_usage!(
+            !uses_belief && !name.guard.unwrap_or(settings.guard),
+            "{} needs a belief: name the tables or the model that it comes from",
+            if uses_belief { format!("the policy `{name}`") } else { "the loop guard".to_owned() }
+        );
+    }
     let is_held = inputs.policies.iter().any(|(held, _)| *held == TUNED);
     let is_tuned = |name: &PolicyName| !is_held && name.source.to_string() == TUNED;
     let tuned = match names.iter().any(is_tuned) && settings.lookahead.unwrap_or(0) == 0 {
@@ -85,7 +93,10 @@ fn rule<'m>(
     };
     Ok(match (held, source) {
         (Some((_, HeldPolicy::External(_))), _) if depth > 0 => return Err(cannot().into()),
-        (Some((_, HeldPolicy::External(policy))), _) => (Rule::External(*policy), None),
+        (Some((_, HeldPolicy::External(policy))), _) => match settings.shows_belief() {
+            true => (Rule::External(*policy), None),
+            false => (Rule::WithoutBelief(*policy), None),
+        },
         (Some((_, HeldPolicy::Solved(policy))), _) => solved(policy)?,
         (None, PolicySource::Heuristic(name)) => {
             if depth == 0 {

@@ -4,6 +4,7 @@ use plumetrace_plume::movie::Movie;
 use plumetrace_pomdp::Policy;
 use plumetrace_search::policies::BatchPolicy;
 
+use super::policy_name::PolicyName;
 use crate::model::HeldMap;
 
 #[derive(Clone, Copy, Default)]
@@ -19,4 +20,14 @@ pub struct Inputs<'a> {
 pub enum HeldPolicy<'a> {
     Solved(&'a Policy),
     External(&'a dyn BatchPolicy),
+}
+
+impl Inputs<'_> {
+    /// Whether `name` is a policy that the caller wrote.
+    pub(super) fn is_own(&self, name: &PolicyName) -> bool {
+        let name = name.source.to_string();
+        self.policies
+            .iter()
+            .any(|(held, policy)| *held == name && matches!(policy, HeldPolicy::External(_)))
+    }
 }

@@ -2,6 +2,8 @@
 
 mod agents;
 mod held_out;
+mod illustration;
+mod in_movie;
 mod inputs;
 mod policy_name;
 mod preparation;
@@ -11,8 +13,10 @@ mod scene;
 mod selection;
 mod settings;
 
+pub use illustration::{illustrate, replay};
 pub use inputs::{HeldPolicy, Inputs};
 pub use policy_name::{PolicyName, PolicySource};
-pub use run::{Searched, TraceRequest, ensure_outputs, run, search, trace, traces_beside};
+pub use run::{Searched, ensure_outputs, run, search};
 pub use scene::stepper;
+pub use selection::Selection;
 pub use settings::SearchSettings;

@@ -22,7 +22,8 @@ pub(super) fn table_error(
     let uses_tables = searchers
         .any(|(name, agent)| agent.guarded || Heuristic::keeps_belief(&name.source.to_string()));
     // A caller's policy may learn or count, so it must meet each episode once.
-    let is_external = agents.iter().any(|agent| matches!(agent.rule, Rule::External(_)));
+    let is_external =
+        agents.iter().any(|agent| matches!(agent.rule, Rule::External(_) | Rule::WithoutBelief(_)));
     match model.plume.map().map(|map| map.sampling_error).filter(|_| uses_tables && !is_external) {
         None | Some(SamplingError::None) => TableError::None,
         Some(SamplingError::CanBeResampled) => TableError::Resampled,

@@ -13,10 +13,11 @@ use plumetrace_base::{
 };
 use plumetrace_io::{
     formats::{
+        paths::{self, PathFile, PathWriter},
         traces,
         trials::{self, TrialWriter},
     },
-    store::{Provenance, ensure_writable, table::ensure_table_name},
+    store::{ensure_writable, table::ensure_table_name},
 };
 use plumetrace_search::{
     episodes::{
@@ -24,21 +25,19 @@ use plumetrace_search::{
     },
     policies::DEFAULT_DISCOUNT,
 };
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{
     agents::{Team, team},
     inputs::Inputs,
     resamples::{ResampledTimes, table_error},
-    scene::{InSample, Scene},
+    scene::{Mover, Scene},
     selection::Selection,
     settings::SearchSettings,
 };
 
 /// The beliefs of a search's traces take no more than this.
-const BELIEF_BYTES: usize = 256 << 20;
-/// A study's traces keep their beliefs for this many steps.
-const BELIEFS_IN_A_STUDY: usize = 250;
+pub(super) const BELIEF_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Serialize)]
 pub struct SearchSummary {
@@ -56,64 +55,72 @@ pub struct Searched {
     pub summary: SearchSummary,
     pub trials: Trials,
     pub traces: Vec<Trace>,
+    pub paths: Option<PathFile>,
     /// With all that was taken from the tables.
     pub settings: SearchSettings,
 }
 
-/// A search whose trials are kept in memory.
+/// A search whose trials are kept in memory, and its paths in a file with no name.
 pub fn search(settings: &SearchSettings, inputs: Inputs, monitor: &Monitor) -> Result<Searched> {
     let mut rows = Vec::new();
-    let mut searched = stream(settings, inputs, monitor, |trials, _| {
+    let folder = settings.keeps_paths().then(tempfile::tempdir).transpose()?;
+    let paths = folder.as_ref().map(|folder| folder.path().join("paths.parquet"));
+    let mut searched = stream(settings, inputs, paths.as_deref(), monitor, |trials, _| {
         rows.extend_from_slice(trials);
         Ok(())
     })?;
     searched.trials.rows = rows;
+    searched.paths = paths.as_deref().map(PathFile::open).transpose()?;
     Ok(searched)
 }
 
 /// A search whose trials go to `output` as they come, and its traces beside it.
 pub fn run(
     settings: &SearchSettings,
+    inputs: Inputs,
     output: Option<&Path>,
     monitor: &Monitor,
 ) -> Result<SearchSummary> {
-    let traces_file = settings.traces.as_ref().map(|_| traces_beside(output));
-    ensure_outputs(output, traces_file.as_deref(), &settings.files())?;
+    let traces_file = ensure_outputs(output, settings.traces.as_ref(), &settings.files())?;
+    let paths = traces_file.as_deref().filter(|_| settings.keeps_paths());
     let mut writer = output.map(TrialWriter::create).transpose()?;
-    let searched = stream(settings, Inputs::default(), monitor, |trials, conditions| {
+    let searched = stream(settings, inputs, paths, monitor, |trials, conditions| {
         writer.as_mut().map_or(Ok(()), |writer| writer.push(trials, conditions))
     })?;
-    let provenance = || Provenance::new(&searched.settings, searched.settings.files());
+    let provenance = || searched.settings.provenance();
     if let Some(writer) = writer {
         writer.finish(searched.trials.conditions, settings.shard, provenance()?)?;
     }
-    if let Some(path) = &traces_file {
+    if let Some(path) = traces_file.as_ref().filter(|_| paths.is_none()) {
         traces::save(path, &searched.traces, &provenance()?)?;
     }
     Ok(SearchSummary { traces_file, ..searched.summary })
 }
 
-/// Checks both files before either is written.
+/// Checks both files before either is written, and returns that of the traces.
 pub fn ensure_outputs(
     trials: Option<&Path>,
-    traces: Option<&Path>,
+    selection: Option<&Selection>,
     inputs: &[PathBuf],
-) -> Result<()> {
+) -> Result<Option<PathBuf>> {
     if let Some(path) = trials {
         ensure_table_name(path)?;
         ensure_writable(path, &trials::TABLE, inputs)?;
     }
-    traces.map_or(Ok(()), |path| ensure_writable(path, &traces::FORMAT, inputs))
-}
-
-pub fn traces_beside(trials: Option<&Path>) -> PathBuf {
-    trials.map_or("traces.h5".into(), |trials| trials.with_extension("traces.h5"))
+    let Some(selection) = selection else { return Ok(None) };
+    let path = selection.file_beside(trials);
+    match selection {
+        Selection::Paths => ensure_writable(&path, &paths::TABLE, inputs)?,
+        _ => ensure_writable(&path, &traces::FORMAT, inputs)?,
+    }
+    Ok(Some(path))
 }
 
 /// Hands `receive` the trials in order, and returns the rest of the result.
 fn stream(
     settings: &SearchSettings,
     inputs: Inputs,
+    paths: Option<&Path>,
     monitor: &Monitor,
     mut receive: impl FnMut(&[Trial], Conditions) -> Result<()>,
 ) -> Result<Searched> {
@@ -122,12 +129,15 @@ fn stream(
         ensure_usage!(numbers.iter().all(|&n| n <= last), "{TRACES}: the episodes are 0 to {last}");
     }
     let Scene { stepper: scene, clipped_cells, settings: resolved } =
-        Scene::new(settings, inputs, InSample::Refused, monitor)?;
+        Scene::new(settings, inputs, Mover::Policies, monitor)?;
     let Team { agents, discount: own_discount, tuned } =
         team(settings, inputs, &scene.model, monitor)?;
     let environment = scene.environment(settings.seed);
     let mut runner = Runner::new(environment, &agents)?;
-    runner.keeps_moves = settings.traces.is_some() && !runner.can_repeat_episodes();
+    runner.keeps_moves =
+        paths.is_some() || settings.traces.is_some() && !runner.can_repeat_episodes();
+    let (arena, sensors) = (scene.model.arena(), scene.world.sense_layout().sensors);
+    let mut paths = paths.map(|path| PathWriter::create(path, arena, sensors)).transpose()?;
     let discount = settings.discount.or(own_discount).unwrap_or(DEFAULT_DISCOUNT);
     let movie = match &scene.world {
         World::Movie(world) => Some(world.searched(table_error(settings, &scene.model, &agents))),
@@ -159,6 +169,12 @@ fn stream(
         trials.iter().for_each(|trial| summariser.add(trial));
         out_of_reach +=
             trials.iter().filter(|one| !one.found && environment.source(one).is_none()).count();
+        if let Some(writer) = &mut paths {
+            for outcome in &outcomes {
+                monitor.check()?;
+                environment.path(outcome, agents.len(), |step| writer.push(step))?;
+            }
+        }
         if let Some(selection) = &settings.traces {
             selection.update_kept(&mut chosen, outcomes);
         }
@@ -185,6 +201,9 @@ fn stream(
         ));
     }
 
+    if let Some(writer) = paths {
+        writer.finish(&resolved.provenance()?)?;
+    }
     if !runner.keeps_moves {
         let repeat = |one: &Outcome| runner.repeat(one.trial.episode, monitor);
         chosen = chosen.iter().map(repeat).collect::<Result<_>>()?;
@@ -201,50 +220,14 @@ fn stream(
         seen += 1;
         (seen - 1).is_multiple_of(every)
     };
-    let trace = |one| environment.trace(one, agents.len(), &mut keeps_belief, monitor);
+    let trace = |one: &Outcome| {
+        environment.trace((one.trial.episode, &one.moves), agents.len(), &mut keeps_belief, monitor)
+    };
     Ok(Searched {
         traces: chosen.iter().map(trace).collect::<Result<_>>()?,
+        paths: None,
         summary: SearchSummary { statistics, decisions, seconds, traces_file: None },
         trials: Trials { rows: Vec::new(), conditions },
         settings: resolved,
     })
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum TraceRequest {
-    /// The first episodes.
-    Episodes(usize),
-    /// The same, with the beliefs.
-    EpisodesWithBeliefs(usize),
-    /// The episode of this number, with the beliefs.
-    EpisodeWithBeliefs(usize),
-    /// One path of this many steps, on which nothing is ever detected or found.
-    NoHits(usize),
-}
-
-/// Episodes of the search with these settings, without running the others.
-pub fn trace(
-    settings: &SearchSettings,
-    request: TraceRequest,
-    monitor: &Monitor,
-) -> Result<Vec<Trace>> {
-    let scene = Scene::new(settings, Inputs::default(), InSample::Refused, monitor)?.stepper;
-    let agents = team(settings, Inputs::default(), &scene.model, monitor)?.agents;
-    let environment = scene.environment(settings.seed);
-    let (numbers, beliefs) = match request {
-        TraceRequest::Episodes(count) => (0..count, 0),
-        TraceRequest::EpisodesWithBeliefs(count) => (0..count, BELIEFS_IN_A_STUDY),
-        TraceRequest::EpisodeWithBeliefs(number) => (number..number + 1, BELIEFS_IN_A_STUDY),
-        TraceRequest::NoHits(steps) => {
-            return Ok(vec![environment.trace_no_hits(&agents, steps, monitor)?]);
-        }
-    };
-    let fitting =
-        BELIEF_BYTES / (numbers.len().max(1) * scene.model.arena().size() * size_of::<f32>());
-    let runner = Runner::new(environment, &agents)?;
-    let trace = |number| {
-        let outcome = runner.repeat(number, monitor)?;
-        environment.trace(&outcome, agents.len(), |step| step < beliefs.min(fitting), monitor)
-    };
-    numbers.map(trace).collect()
 }

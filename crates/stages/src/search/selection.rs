@@ -1,6 +1,11 @@
 //! Which episodes of a search are stored whole.
 
-use std::{cmp::Reverse, fmt, str::FromStr};
+use std::{
+    cmp::Reverse,
+    fmt,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
 
 use plumetrace_base::parsed_flag_value;
 use plumetrace_search::episodes::Outcome;
@@ -18,11 +23,18 @@ pub enum Selection {
     Failures(usize),
     Longest(usize),
     Episodes(Vec<usize>),
+    /// Every episode, without its beliefs.
+    Paths,
 }
 
 parsed_flag_value!(Selection);
 
 impl Selection {
+    pub fn file_beside(&self, trials: Option<&Path>) -> PathBuf {
+        let name = if *self == Self::Paths { "paths.parquet" } else { "traces.h5" };
+        trials.map_or(name.into(), |trials| trials.with_extension(name))
+    }
+
     /// Updates `kept` with the next outcomes of the search.
     pub(super) fn update_kept(&self, kept: &mut Vec<Outcome>, next: Vec<Outcome>) {
         let (next, room) = (next.into_iter(), |most: &usize| most - kept.len());
@@ -34,6 +46,7 @@ impl Selection {
             Self::Episodes(numbers) => {
                 kept.extend(next.filter(|one| numbers.binary_search(&one.trial.episode).is_ok()));
             }
+            Self::Paths => {}
             Self::Longest(most) => {
                 kept.extend(next);
                 kept.sort_by_key(|one| Reverse(one.trial.time));
@@ -47,7 +60,8 @@ impl FromStr for Selection {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let wrong = || format!("`{text}` is not N, failures[:N], longest[:N] or episodes:A,B,…");
+        let wrong =
+            || format!("`{text}` is not N, failures[:N], longest[:N], episodes:A,B,… or paths");
         let number = |text: &str| text.trim().parse::<usize>().map_err(|_| wrong());
         let limited = |count| match count {
             ..=MAX_TRACES => Ok(count),
@@ -61,6 +75,7 @@ impl FromStr for Selection {
                 numbers.sort_unstable();
                 limited(numbers.len()).map(|_| Self::Episodes(numbers))
             }
+            _ if text == "paths" => Ok(Self::Paths),
             _ if text == "failures" => Ok(Self::Failures(MAX_TRACES)),
             _ if text == "longest" => Ok(Self::Longest(USUAL_TRACES)),
             _ => limited(number(text)?).map(Self::First),
@@ -71,6 +86,7 @@ impl FromStr for Selection {
 impl fmt::Display for Selection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Paths => f.write_str("paths"),
             Self::First(count) => write!(f, "{count}"),
             Self::Failures(count) => write!(f, "failures:{count}"),
             Self::Longest(count) => write!(f, "longest:{count}"),

@@ -13,15 +13,18 @@ use plumetrace_base::{
     settings::{
         Role,
         names::{
-            DISCOUNT, EPISODES, FLOW_TIME, FRAMES, GUARD, MAX_TIME, NO_GUARD, POLICY, TEAM,
-            THRESHOLD, WORLD_HISTORY,
+            ANTENNAE, DISCOUNT, EPISODES, FLOW_TIME, FRAMES, GUARD, MAX_TIME, NO_GUARD, POLICY,
+            TEAM, THRESHOLD, WORLD_HISTORY,
         },
     },
     shard::Shard,
 };
-use plumetrace_io::formats::{
-    map::MapLayout,
-    movie::{self, MovieLayout},
+use plumetrace_io::{
+    formats::{
+        map::MapLayout,
+        movie::{self, MovieLayout},
+    },
+    store::Provenance,
 };
 use plumetrace_plume::movie::FrameRange;
 use plumetrace_search::{
@@ -34,6 +37,7 @@ use super::{policy_name::PolicyName, selection::Selection};
 use crate::model::{ModelName, ModelSettings};
 
 const MAX_EPISODES: usize = 100_000_000;
+const MAX_ANTENNAE: usize = 1000;
 const MAX_FLOW_TIME: f64 = 1e6;
 const LAYOUT: &str = "Layout, where neither the files nor the tables show it";
 const LONGEST_TIME: usize = 1_000_000_000;
@@ -42,7 +46,7 @@ settings! {
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     #[serde(default, deny_unknown_fields)]
     pub struct SearchSettings {
-        pub model: ModelSettings,
+        pub model: ModelSettings => required_unless("movie"),
         /// A solved policy's file, opening:FILE, or tuned, infotaxis, space-aware, cast-and-surge, qmdp,
         /// thompson, most-likely-state, voting, mean-distance, greedy, random, p-over-d or blend:W
         pub policy: Option<PolicyName> => value("NAME|FILE").required_unless("team"),
@@ -54,6 +58,10 @@ settings! {
         pub guard: bool => conflicts("no_guard"),
         /// Let every policy loop
         pub no_guard: bool,
+        /// Show a policy of your own no belief, and let it stay in place by a move of its own
+        pub no_belief: bool => role(Role::Tuning),
+        /// Your own policy and the paths also get the concentration D cells to either side, across the wind
+        pub antennae: Option<usize> => value("D").requires("movie").role(Role::Tuning),
         /// How many searches to run
         pub episodes: usize = 1000 => value("N").role(Role::Extent),
         /// A search fails after this many moves [default: the problem's own, or 1000 or more by its size]
@@ -99,7 +107,8 @@ settings! {
         pub discount: Option<f64> => value("G").role(Role::Tuning),
         /// Steps for which thompson keeps a target
         pub persistence: NonZeroUsize = DEFAULT_PERSISTENCE => value("STEPS").role(Role::Tuning),
-        /// Store whole episodes: the first N, failures[:N], longest[:N] or episodes:A,B,…
+        /// Store whole episodes: the first N, failures[:N], longest[:N] or episodes:A,B,…; or paths, for
+        /// every episode without its beliefs
         pub traces: Option<Selection> => value("WHICH").role(Role::Extent),
         /// Searches with the same seed have the same starts
         pub seed: u64 = 0 => value("N"),
@@ -154,12 +163,25 @@ impl SearchSettings {
             self.world_history.is_none_or(|history| history <= MAX_HISTORY),
             "{WORLD_HISTORY} must be from 0 to {MAX_HISTORY}"
         );
+        ensure_usage!(
+            self.antennae.is_none_or(|cells| cells <= MAX_ANTENNAE),
+            "{ANTENNAE} must be at most {MAX_ANTENNAE}"
+        );
         ensure_usage!(!(self.guard && self.no_guard), "{GUARD} cannot go with {NO_GUARD}");
         ensure_usage!(
             self.policy.is_none() || self.team.is_empty(),
             "{POLICY} cannot go with {TEAM}"
         );
         Ok(())
+    }
+
+    /// Whether a caller's own policy or agent is shown a belief.
+    pub fn shows_belief(&self) -> bool {
+        !self.no_belief && self.model.model.is_given()
+    }
+
+    pub fn keeps_paths(&self) -> bool {
+        self.traces == Some(Selection::Paths)
     }
 
     /// The policy of each searcher.
@@ -197,6 +219,11 @@ impl SearchSettings {
     /// The inputs with the background, and with a folder or pattern of images as its files.
     pub fn files(&self) -> Vec<PathBuf> {
         movie::inputs(self.inputs(), &self.layout)
+    }
+
+    /// What is held in memory has a name, but no file.
+    pub fn provenance(&self) -> Result<Provenance> {
+        Provenance::new(self, self.files().into_iter().filter(|path| path.is_file()))
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {

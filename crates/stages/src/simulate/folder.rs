@@ -41,12 +41,12 @@ impl Folder<'_> {
 
     /// The files of the segments that begin before `frame`.
     pub(super) fn stored_before(self, frame: usize) -> Vec<PathBuf> {
-        let SimulateSettings { winds, store, .. } = self.settings;
+        let settings = self.settings;
         let mut files = Vec::new();
         for first in self.segment_starts().take_while(|&first| first < frame) {
-            for &wind in winds {
-                files.extend(store.has_dumps().then(|| self.dump(wind, first)));
-                files.extend(store.has_movies().then(|| self.segment(wind, first)));
+            for &wind in &settings.winds {
+                files.extend(settings.has_dumps().then(|| self.dump(wind, first)));
+                files.extend(settings.has_movies().then(|| self.segment(wind, first)));
             }
         }
         files

@@ -10,7 +10,10 @@ use plumetrace_base::monitor::{Monitor, Progress};
 use plumetrace_flow::Simulation;
 use plumetrace_io::{
     dumps::DUMPS_FORMAT,
-    formats::{gridded::MovieWriter, particles::write_step},
+    formats::{
+        gridded::{Contents, MovieWriter},
+        particles::write_step,
+    },
     store::{Provenance, create_hdf5},
 };
 use rayon::prelude::*;
@@ -36,9 +39,9 @@ type StoreFrame<'a> = dyn FnMut(&Simulation, usize) -> Result<()> + 'a;
 impl Recorder<'_> {
     /// Advances through these frames and stores them.
     pub fn record(&self, simulation: &mut Simulation, frames: Range<usize>) -> Result<()> {
-        let (store, winds) = (self.folder.settings.store, 0..self.folder.settings.winds.len());
-        let dumps = winds.clone().filter(|_| store.has_dumps()).map(Output::Dump);
-        let movies = winds.filter(|_| store.has_movies()).map(Output::Movie);
+        let (settings, winds) = (self.folder.settings, 0..self.folder.settings.winds.len());
+        let dumps = winds.clone().filter(|_| settings.has_dumps()).map(Output::Dump);
+        let movies = winds.filter(|_| settings.has_movies()).map(Output::Movie);
         let outputs: Vec<_> = dumps.chain(movies).collect();
         self.record_into(&outputs, simulation, frames, &mut |_, _| Ok(()))
     }
@@ -71,25 +74,37 @@ impl Recorder<'_> {
             [Output::Movie(wind), ref rest @ ..] => {
                 let path = folder.segment(settings.winds[wind], frames.start);
                 let window = settings.window(settings.winds[wind]);
-                MovieWriter::write(&path, &window, settings.views(), provenance, |writer| {
-                    self.record_into(rest, simulation, frames, &mut |simulation, frame| {
-                        store(simulation, frame)?;
-                        let plumes = simulation.plumes_in(wind).par_iter();
-                        let counts =
-                            plumes.map(|plume| plume.concentration(&window, settings.slab_angles));
-                        writer.push(
-                            frame as f64 * settings.frame_interval,
-                            &counts.collect::<Vec<_>>().concat(),
-                        )
-                    })
-                })
+                let contents = Contents { is_weighted: false, has_velocity: settings.velocity };
+                MovieWriter::write(
+                    &path,
+                    &window,
+                    settings.views(),
+                    contents,
+                    provenance,
+                    |writer| {
+                        self.record_into(rest, simulation, frames, &mut |simulation, frame| {
+                            store(simulation, frame)?;
+                            let (plumes, angles) =
+                                (simulation.plumes_in(wind), settings.slab_angles);
+                            let counts =
+                                plumes.par_iter().map(|plume| plume.concentration(&window, angles));
+                            let mut values = counts.collect::<Vec<_>>().concat();
+                            if settings.velocity {
+                                values.extend(
+                                    simulation.local_wind(wind).into_iter().map(f32::to_bits),
+                                );
+                            }
+                            writer.push(frame as f64 * settings.frame_interval, &values)
+                        })
+                    },
+                )
             }
         }
     }
 
     pub fn join_segments(&self) -> Result<()> {
         let settings = self.folder.settings;
-        for &wind in settings.winds.iter().filter(|_| settings.store.has_movies()) {
+        for &wind in settings.winds.iter().filter(|_| settings.has_movies()) {
             let starts = self.folder.segment_starts();
             let segments: Vec<_> = starts.map(|at| self.folder.segment(wind, at)).collect();
             grid::merge(&segments, &self.folder.movie(wind), self.monitor)?;

@@ -16,7 +16,7 @@ use super::folder::Folder;
 pub(super) fn resume_or_start(folder: Folder<'_>) -> Result<Simulation<'_>> {
     let (path, settings) = (folder.checkpoint(), folder.settings);
     let (summary, recorded) = (folder.path.join(diagnostics::FILE), recorded_files(folder)?);
-    let movies = settings.winds.iter().filter(|_| settings.store.has_movies());
+    let movies = settings.winds.iter().filter(|_| settings.has_movies());
     let movies: Vec<PathBuf> = movies.map(|&wind| folder.movie(wind)).collect();
     movies.iter().try_for_each(|movie| ensure_replaceable(movie, &MOVIE_FORMAT))?;
     if !path.exists() {

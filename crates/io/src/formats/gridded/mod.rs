@@ -4,5 +4,5 @@ mod stored;
 mod writer;
 
 pub use stored::StoredMovie;
-pub(crate) use writer::CONCENTRATION;
-pub use writer::{MOVIE_FORMAT, MovieWriter, STEP};
+pub(crate) use writer::{CONCENTRATION, VELOCITY};
+pub use writer::{Contents, MOVIE_FORMAT, MovieWriter, STEP};

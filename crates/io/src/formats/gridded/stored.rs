@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use ndarray::{Array3, Axis};
+use ndarray::{Array4, Axis};
 use plumetrace_base::{
     geometry::{Indices, Shape},
     monitor::Progress,
@@ -12,7 +12,7 @@ use plumetrace_plume::movie::gridding::Window;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::writer::{CONCENTRATION, MOVIE_FORMAT, MovieWriter, STEP};
+use super::writer::{CONCENTRATION, Contents, MOVIE_FORMAT, MovieWriter, STEP, VELOCITY};
 use crate::{
     arrays::{Array, Block, Region},
     store::{Identity, read_text_attribute},
@@ -25,7 +25,7 @@ pub struct StoredMovie<'a> {
     pub path: &'a Path,
     pub window: Window,
     pub sources: usize,
-    pub is_weighted: bool,
+    pub contents: Contents,
     pub steps: Vec<f64>,
     pub settings: Value,
     pub inputs: Vec<Identity>,
@@ -51,7 +51,10 @@ impl<'a> StoredMovie<'a> {
                 path,
                 window,
                 sources: shape[0],
-                is_weighted: dataset.dtype()?.is::<f32>(),
+                contents: Contents {
+                    is_weighted: dataset.dtype()?.is::<f32>(),
+                    has_velocity: file.link_exists(VELOCITY[0]),
+                },
                 steps,
                 settings: serde_json::from_str(&read_text_attribute(&file, "settings")?)?,
                 inputs: serde_json::from_str(&read_text_attribute(&file, "inputs")?)?,
@@ -63,30 +66,40 @@ impl<'a> StoredMovie<'a> {
     /// Copies through double precision, since single would round counts past 16 million.
     pub fn copy_to(&self, writer: &mut MovieWriter, progress: &Progress) -> Result<()> {
         let file = MOVIE_FORMAT.open(self.path)?;
-        let array = Array::in_group(&file, CONCENTRATION)?;
-        let (field, cells) = (array.record.number()?, self.window.cells());
+        let (datasets, cells) = (self.contents.datasets(&self.window), self.window.cells());
+        let arrays = datasets.iter().map(|(name, _)| Array::in_group(&file, name));
+        let arrays = arrays.collect::<Result<Vec<_>>>()?;
+        ensure!(
+            arrays.iter().all(|array| array.shape == arrays[0].shape),
+            "its datasets differ in shape"
+        );
         // Whole chunks, so that none is inflated twice.
-        let length =
-            CELLS_PER_COPY.div_ceil(self.sources * cells).next_multiple_of(array.granularity(1));
-        let mut frames = Array3::zeros((self.sources, length, cells));
-        let stored = |&value: &f64| match self.is_weighted {
-            true => (value as f32).to_bits(),
-            false => value as u32,
-        };
+        let length = CELLS_PER_COPY
+            .div_ceil(self.sources * cells)
+            .next_multiple_of(arrays[0].granularity(1));
+        let mut frames = Array4::zeros((arrays.len(), self.sources, length, cells));
         for (first, steps) in (0..).step_by(length).zip(self.steps.chunks(length)) {
-            let region = Region::whole(&array.shape).with(1, first..first + steps.len());
-            let sources = frames.as_slice_mut().expect("it is new").par_chunks_mut(length * cells);
-            sources.enumerate().try_for_each_init(
+            let region = Region::whole(&arrays[0].shape).with(1, first..first + steps.len());
+            let parts = frames.as_slice_mut().expect("it is new").par_chunks_mut(length * cells);
+            parts.enumerate().try_for_each_init(
                 <(Block, Vec<f64>)>::default,
-                |(block, values), (source, own)| {
-                    array.load(region.at(0, source), block)?;
-                    block.decode(field, region.at(0, source), values);
-                    own.iter_mut().zip(&*values).for_each(|(cell, value)| *cell = stored(value));
+                |(block, values), (part, own)| {
+                    let (dataset, region) =
+                        (part / self.sources, region.at(0, part % self.sources));
+                    arrays[dataset].load(region, block)?;
+                    block.decode(arrays[dataset].record.number()?, region, values);
+                    for (cell, &value) in own.iter_mut().zip(&*values) {
+                        *cell = if datasets[dataset].1 {
+                            (value as f32).to_bits()
+                        } else {
+                            value as u32
+                        };
+                    }
                     anyhow::Ok(())
                 },
             )?;
-            for (frame, &step) in frames.axis_iter(Axis(1)).zip(steps) {
-                writer.push_sources(step, frame)?;
+            for (frame, &step) in frames.axis_iter(Axis(2)).zip(steps) {
+                writer.push_view(step, frame)?;
             }
             progress.advance(steps.len() as u64)?;
         }

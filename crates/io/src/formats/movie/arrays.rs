@@ -17,6 +17,8 @@ pub struct Stored {
     /// The user's channel, unless the array holds that one alone.
     pub channel: Option<usize>,
     pub history: History,
+    /// The datasets of the local wind, if the file is one of ours and has them.
+    pub(super) velocity: Vec<String>,
     pub(super) warning: Option<String>,
 }
 
@@ -33,6 +35,7 @@ impl Stored {
             channel: layout.channel,
             source_cell: None,
             history: History::default(),
+            velocity: Vec::new(),
             warning: None,
         }
     }

@@ -34,7 +34,11 @@ impl Stored {
             }
             match letter {
                 't' => self.take_times(dimension, length)?,
-                'x' | 'y' | 'z' => sides.push((dimension, spacing(dimension)?)),
+                'x' | 'y' | 'z' => {
+                    sides.push((dimension, spacing(dimension)?));
+                    self.history.falling[letter as usize - 'x' as usize] =
+                        dimension.coordinates[1] < dimension.coordinates[0];
+                }
                 _ => {}
             }
         }

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     arrays::{Array, Entry, contents_hint, dimensions, list_contents, pattern},
-    formats::gridded::{CONCENTRATION, MOVIE_FORMAT, STEP},
+    formats::gridded::{CONCENTRATION, MOVIE_FORMAT, STEP, VELOCITY},
     store::{is_simulated, open_hdf5, read_provenance},
 };
 
@@ -65,7 +65,9 @@ pub(super) fn open(path: &Path, layout: &MovieLayout) -> Result<Stored> {
         return Ok(Stored { axes, source_cell, history, ..stored });
     }
     let as_ours = source_cell
-        .filter(|cell| first.path == CONCENTRATION && array.shape().len() == cell.len() + 2)
+        .filter(|cell| {
+            (ours || first.path == CONCENTRATION) && array.shape().len() == cell.len() + 2
+        })
         .map(|cell| "stxyz"[..cell.len() + 2].to_owned());
     if !ours {
         let axes = layout.axes.clone().or(as_ours);
@@ -82,7 +84,9 @@ pub(super) fn open(path: &Path, layout: &MovieLayout) -> Result<Stored> {
     // `search` passes the same flags to a plain map as to its movie.
     let steps = file.dataset(STEP)?.read_raw::<f64>()?.into();
     let history = History { steps, is_simulated: is_simulated(&file), ..history };
-    Ok(Stored { axes: as_ours, source_cell, history, ..Stored::new(array, layout) })
+    let velocity =
+        VELOCITY.into_iter().filter(|name| file.link_exists(name)).map(String::from).collect();
+    Ok(Stored { axes: as_ours, source_cell, history, velocity, ..Stored::new(array, layout) })
 }
 
 impl RawArray for Series {

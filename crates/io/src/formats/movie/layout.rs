@@ -53,6 +53,9 @@ settings! {
         /// The time between frames in seconds, for times in figures
         #[serde(skip_serializing_if = "Option::is_none")]
         pub frame_time: Option<f64> => value("SECONDS"),
+        /// The datasets of the local wind along the file's x, y and z, for searchers to sense
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub velocity: Vec<String> => value("U,V[,W]").commas(),
         /// The shape of a raw binary movie, slowest axis first
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub raw_shape: Vec<usize> => value("N,N,N").commas(),

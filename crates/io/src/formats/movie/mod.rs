@@ -11,4 +11,4 @@ mod open;
 pub use datasets::movie_candidates;
 pub use layout::{BackgroundChoice, MovieLayout};
 pub use numbered::{files, is_image_series};
-pub use open::{from_array, inputs, open, open_all, open_stored, reopen};
+pub use open::{from_arrays, inputs, open, open_all, open_stored, reopen};

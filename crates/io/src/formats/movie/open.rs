@@ -7,11 +7,12 @@ use ndarray::{ArrayD, Axis};
 use plumetrace_base::{
     delimited,
     monitor::Monitor,
-    settings::names::{BACKGROUND, RAW_SHAPE, RAW_TYPE},
+    settings::names::{BACKGROUND, RAW_SHAPE, RAW_TYPE, VELOCITY},
     usage::UsageError,
 };
 use plumetrace_plume::movie::{
-    Axes, Background, Frames, History, Movie, Preparation, RawArray, Spacing, WhichChannel,
+    Axes, Background, Frames, History, Movie, Preparation, RawArray, Spacing, VelocityArray,
+    WhichChannel,
 };
 
 use super::{
@@ -33,9 +34,30 @@ const MOST_BACKGROUND_TEXT_BYTES: u64 = 1 << 28;
 /// `path` is a file, or a folder or pattern of images.
 pub fn open(path: &Path, layout: &MovieLayout, monitor: &Monitor) -> Result<Movie> {
     let name = path.display().to_string();
-    let movie = open_stored(path, layout, monitor)
-        .and_then(|stored| prepare(&name, stored, layout, monitor));
+    let movie = open_stored(path, layout, monitor).and_then(|stored| {
+        let names = if layout.velocity.is_empty() { &stored.velocity } else { &layout.velocity };
+        let components = names.iter().map(|name| component(path, name, layout, monitor));
+        let velocity = components.collect::<Result<_>>()?;
+        prepare(&name, stored, velocity, layout, monitor)
+    });
     movie.with_context(|| format!("cannot read {name} as a movie"))
+}
+
+fn component(
+    path: &Path,
+    name: &str,
+    layout: &MovieLayout,
+    monitor: &Monitor,
+) -> Result<VelocityArray> {
+    ensure!(matches!(FileType::of(path), Ok(FileType::Hdf5 { .. } | FileType::Npz)), no_datasets());
+    let layout = MovieLayout { dataset: Some(name.to_owned()), ..layout.clone() };
+    let stored =
+        open_stored(path, &layout, monitor).with_context(|| format!("{VELOCITY} {name}"))?;
+    Ok((name.to_owned(), stored.array, stored.axes))
+}
+
+fn no_datasets() -> UsageError {
+    UsageError(format!("{VELOCITY} names datasets, which only an HDF5, netCDF-4 or .npz file has"))
 }
 
 /// One movie for each path, unless they are single images or the parts of one recording, as a shell
@@ -49,7 +71,7 @@ pub fn open_all(paths: &[PathBuf], layout: &MovieLayout, monitor: &Monitor) -> R
     }
     let name = format!("the frames from {}", paths[0].display());
     let stored = images(paths.to_vec(), layout, monitor);
-    let movie = stored.and_then(|stored| prepare(&name, stored, layout, monitor));
+    let movie = stored.and_then(|stored| prepare(&name, stored, Vec::new(), layout, monitor));
     Ok(vec![movie.with_context(|| format!("cannot read {name} as a movie"))?])
 }
 
@@ -63,16 +85,22 @@ pub fn inputs<'a>(
     paths.flat_map(|path| numbered::files(path).unwrap_or_default()).collect()
 }
 
-/// For an array that is in no file of its own. `name` is for messages.
-pub fn from_array(
+/// For an array that is in no file of its own, with its dimensions. The components of the local
+/// wind may follow it. `name` is for messages.
+pub fn from_arrays(
     name: &str,
-    array: impl RawArray + 'static,
-    dimensions: &[Dimension],
+    arrays: Vec<(impl RawArray + 'static, Vec<Dimension>)>,
     layout: &MovieLayout,
     monitor: &Monitor,
 ) -> Result<Movie> {
-    let stored = Stored::new(array, layout).described_by(dimensions).context(name.to_owned())?;
-    prepare(name, stored, layout, monitor)
+    let described =
+        |(array, dimensions): (_, Vec<_>)| Stored::new(array, layout).described_by(&dimensions);
+    let mut all =
+        arrays.into_iter().map(described).collect::<Result<Vec<_>>>().context(name.to_owned())?;
+    let velocity = (1..).zip(all.split_off(1));
+    let velocity =
+        velocity.map(|(number, one)| (format!("component {number}"), one.array, one.axes));
+    prepare(name, all.remove(0), velocity.collect(), layout, monitor)
 }
 
 /// The same data with another layout. The axes are settled, and a background is not read twice.
@@ -123,14 +151,21 @@ fn preparation(layout: &MovieLayout, monitor: &Monitor) -> Result<Preparation> {
     })
 }
 
-fn prepare(name: &str, stored: Stored, layout: &MovieLayout, monitor: &Monitor) -> Result<Movie> {
-    let Stored { array, axes, channel, source_cell: stored_source, history, warning } = stored;
+fn prepare(
+    name: &str,
+    stored: Stored,
+    velocity: Vec<VelocityArray>,
+    layout: &MovieLayout,
+    monitor: &Monitor,
+) -> Result<Movie> {
+    ensure!(layout.velocity.is_empty() || !velocity.is_empty(), no_datasets());
+    let Stored { array, axes, channel, source_cell: stored_source, history, warning, .. } = stored;
     let warnings = warning.into_iter().chain(Spacing::of(&history.steps).warning());
     let preparation =
         Preparation { axes, channel, stored_source, history, ..preparation(layout, monitor)? };
     let movie = Movie::new(name, array, &preparation, monitor)?;
     warnings.for_each(|warning| monitor.warn(format!("{name}: {warning}")));
-    Ok(movie)
+    if velocity.is_empty() { Ok(movie) } else { movie.with_velocity(velocity) }
 }
 
 pub fn open_stored(path: &Path, layout: &MovieLayout, monitor: &Monitor) -> Result<Stored> {

@@ -2,7 +2,9 @@
 //! slices and never call it for each value.
 
 use anyhow::{Context, Result, ensure};
-use polars::prelude::{Column, DataFrame, DataType, Float64Chunked, Int64Chunked, IntoColumn};
+use polars::prelude::{
+    Column, DataFrame, DataType, Float32Chunked, Float64Chunked, Int64Chunked, IntoColumn,
+};
 
 pub fn data_frame(columns: impl IntoIterator<Item = Column>) -> Result<DataFrame> {
     Ok(DataFrame::new_infer_height(columns.into_iter().collect())?)
@@ -15,6 +17,10 @@ pub fn integers(name: &str, values: impl IntoIterator<Item = i64>) -> Column {
 /// A missing number is NaN.
 pub fn numbers(name: &str, values: impl IntoIterator<Item = f64>) -> Column {
     Float64Chunked::from_vec(name.into(), values.into_iter().collect()).into_column()
+}
+
+pub fn single_numbers(name: &str, values: impl IntoIterator<Item = f32>) -> Column {
+    Float32Chunked::from_vec(name.into(), values.into_iter().collect()).into_column()
 }
 
 pub fn texts(name: &str, values: impl IntoIterator<Item: Into<String>>) -> Column {

@@ -6,7 +6,7 @@ mod parquet;
 mod reader;
 mod writer;
 
-pub use columns::{Columns, data_frame, integers, numbers, texts};
+pub use columns::{Columns, data_frame, integers, numbers, single_numbers, texts};
 pub use kind::TableKind;
 pub(crate) use parquet::ParquetFile;
 pub use polars::prelude::{Column, DataFrame};

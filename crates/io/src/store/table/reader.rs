@@ -49,6 +49,10 @@ impl TableReader {
         self.schema.iter_names().map(|name| name.as_str()).collect()
     }
 
+    pub fn rows(&self) -> usize {
+        self.file.metadata.num_rows
+    }
+
     /// The rows in order, in frames of bounded size. A table without rows has one empty frame.
     pub fn batches(&self) -> impl Iterator<Item = Result<DataFrame>> {
         let (mut batches, mut first) = (Vec::new(), 0);
