@@ -86,7 +86,7 @@ def test_a_file_s_wind_is_turned_flipped_and_saved_with_its_movie(puffs, wind, w
     fields = {"c": puffs, "u": wind[0], "v": -wind[1]}
     fields = {name: (("time", "x", "y"), values) for name, values in fields.items()}
     xarray.Dataset(fields, {"y": -np.arange(9.0)}).to_netcdf("model.nc")
-    model = {"dataset": "c", "velocity": ["u", "v"], "source_cell": (2, 4)}
+    model = {"velocity": ["u", "v"], "source_cell": (2, 4)}
     np.testing.assert_array_equal(sensed("model.nc", **model), expected)
 
 

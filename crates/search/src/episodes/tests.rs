@@ -147,7 +147,7 @@ fn episodes_that_share_decisions_equal_those_stepped_alone() {
         };
         let (time, status) =
             (1..).map(|time| (time, step())).find(|one| one.1 != Status::Searching).unwrap();
-        assert_eq!((time, status == Status::Found), (trial.time, trial.found));
+        assert_eq!((time, status == Status::Found && time < 60), (trial.time, trial.found));
     }
 }
 

@@ -34,7 +34,7 @@ pub(super) fn open(path: &Path, layout: &MovieLayout) -> Result<Stored> {
     let mut name = match &layout.dataset {
         Some(name) => name.clone(),
         None if ours => CONCENTRATION.to_owned(),
-        None => only_movie(&list_contents(&file)?, layout.axes.as_deref())?,
+        None => only_movie(list_contents(&file)?, layout)?,
     };
     pattern::validate(&name)?;
     if file.group(&name).is_ok() {
@@ -135,14 +135,16 @@ pub fn movie_candidates(entries: &[Entry]) -> Vec<String> {
     names
 }
 
-/// The one candidate, or else the one dataset with as many axes as `axes` names.
-pub(super) fn only_movie(entries: &[Entry], axes: Option<&str>) -> Result<String> {
-    let rank = axes.map(|axes| axes.replace(',', "").len());
+/// Beside the velocity, the one candidate, or else the one dataset with as many axes as the layout names.
+pub(super) fn only_movie(mut entries: Vec<Entry>, layout: &MovieLayout) -> Result<String> {
+    let is_same = |a: &str, b: &str| a.trim_start_matches('/') == b.trim_start_matches('/');
+    entries.retain(|entry| !layout.velocity.iter().any(|name| is_same(name, &entry.path)));
+    let rank = layout.axes.as_ref().map(|axes| axes.replace(',', "").len());
     let fitting: Vec<_> = entries.iter().filter(|entry| Some(entry.shape.len()) == rank).collect();
-    match (&movie_candidates(entries)[..], &fitting[..]) {
+    match (&movie_candidates(&entries)[..], &fitting[..]) {
         ([only], _) => Ok(only.clone()),
         ([], [only]) => Ok(only.path.clone()),
-        _ => bail!("name its movie with {DATASET}; {}", contents_hint(entries)),
+        _ => bail!("name its movie with {DATASET}; {}", contents_hint(&entries)),
     }
 }
 

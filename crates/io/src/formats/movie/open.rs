@@ -180,7 +180,7 @@ pub fn open_stored(path: &Path, layout: &MovieLayout, monitor: &Monitor) -> Resu
         }
         FileType::Npy => Array::npy(path)?,
         FileType::Npz => {
-            let only = || datasets::only_movie(&list_npz(path)?, layout.axes.as_deref());
+            let only = || datasets::only_movie(list_npz(path)?, layout);
             Array::npz(path, Some(&layout.dataset.clone().map_or_else(only, Ok)?))?
         }
         _ => (open_raw(path, layout)?, false),
