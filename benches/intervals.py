@@ -1,6 +1,6 @@
 """Counts how often 95% intervals hold the truth, over independent synthetic movies of one plume.
 
-Usage: python benches/coverage.py target/release/plumetrace [--plume meandering] [--policy solved]
+Usage: python benches/intervals.py target/release/plumetrace [--plume meandering] [--policy solved]
 
 The truth is the result's mean over all the movies. `hit` and α are counted on the whole movie, and
 judged in the cells with a hit in 1% of the frames. The searches have the tables of its first half
