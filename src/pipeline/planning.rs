@@ -38,9 +38,10 @@ pub(super) fn plan_study(study: &Study, home: &Path, results: &Path) -> Result<P
         ensure_known(&problems, &table.wind, &table.threshold).context("[statistics]")?;
     }
     let requests = requests::of_study(study, &problems)?;
+    let flow_time = study.flow_time()?;
     for (problem, requests) in problems.iter().zip(&requests) {
         let history = requests.iter().map(|request| request.entry.history).max().unwrap_or(0);
-        let mut entry = problem.entry(history, &mut plan)?;
+        let mut entry = problem.entry(flow_time, history, &mut plan)?;
         if let Some(table) = &study.convergence {
             entry.convergence = convergence(table, problem, &mut plan)?;
         }

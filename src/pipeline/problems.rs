@@ -215,8 +215,14 @@ impl<'a> Problem<'a> {
         Ok(source.file().expect("a movie's model is its tables").clone())
     }
 
-    /// Its entry in the manifest, as yet without searches. The tables score orders up to `history`.
-    pub fn entry(&self, history: usize, plan: &mut Plan) -> Result<report::Problem> {
+    /// Its entry in the manifest, as yet without searches. The tables have the lag `flow_time`, and
+    /// score orders up to `history`.
+    pub fn entry(
+        &self,
+        flow_time: Option<f64>,
+        history: usize,
+        plan: &mut Plan,
+    ) -> Result<report::Problem> {
         let mut entry = report::Problem::default();
         match &self.origin {
             Origin::Given { model, .. } => {
@@ -231,7 +237,9 @@ impl<'a> Problem<'a> {
                 entry.threshold = self.threshold();
                 let (path, layout) = (plume.movie.file.in_results(), plume.movie.layout());
                 entry.movie = Some(StoredMovie { path, layout });
-                entry.tables = self.model(1.0, history, plan)?.source.file().map(Input::in_results);
+                let tables = self.model(flow_time.unwrap_or(1.0), history, plan)?;
+                (entry.flow_time, entry.tables) =
+                    (flow_time, tables.source.file().map(Input::in_results));
             }
         }
         Ok(entry)

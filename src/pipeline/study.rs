@@ -188,6 +188,12 @@ impl Study {
         Ok(table)
     }
 
+    /// That of `search`, if it gives just one. The report ranks the policies at it.
+    pub fn flow_time(&self) -> Result<Option<f64>> {
+        let all = self.sweep(None, None)?.stage.combinations()?;
+        Ok(all[0].flow_time.filter(|&first| all.iter().all(|one| one.flow_time == Some(first))))
+    }
+
     /// What each sweep lays over `search`, with the name of its table. The first is `search` itself.
     pub fn sweep_layers(&self) -> impl Iterator<Item = (String, Option<&Partial<SweepTable>>)> {
         let named =

@@ -35,7 +35,7 @@ fn column(sandbox: &Sandbox, file: &str, name: &str) -> Vec<String> {
 fn a_swept_study_has_every_figure_and_table() {
     let sandbox = run(include_str!("report.toml"));
     let index = sandbox.read("out/report/index.html");
-    let figures = "concentration likelihood fitted-likelihood fit-residual likelihood-profiles \
+    let figures = "ranked-policies concentration likelihood fitted-likelihood fit-residual likelihood-profiles \
                    arrival-time-distributions excess-by-start excess-by-distance excess-time \
                    trajectories no-hit-trajectories alpha time-against-alpha \
                    time-against-flow-time convergence convergence-by-lag bounds flow";
@@ -85,9 +85,8 @@ fn the_table_agrees_with_the_search_command() {
     let sandbox = run(MODELS);
     let alone =
         sandbox.json("search isotropic-19 --policy infotaxis --guard --episodes 60 --max-time 300");
-    let row = column(&sandbox, "comparison.csv", "policy")
-        .iter()
-        .position(|name| name == "infotaxis (guarded)");
+    let row =
+        column(&sandbox, "comparison.csv", "policy").iter().position(|name| name == "infotaxis");
     for key in ["mean_time", "mean_time_capped"] {
         let [mean, stderr] = [key, &format!("{key}_stderr")].map(|key| number(&alone[key]));
         let printed: f64 = column(&sandbox, "comparison.csv", key)[row.unwrap()].parse().unwrap();
@@ -157,6 +156,44 @@ fn a_policy_that_gives_up_ranks_last_and_is_marked() {
 }
 
 #[test]
+fn teams_twins_and_short_searches_leave_one_ranking() {
+    let sandbox = run(r#"model = { name = "isotropic-19" }
+        solve = { iterations = 1 }
+        search = { policy = ["random", "infotaxis", "blend:0", "qmdp"], episodes = 600, max_time = 400 }
+        sweeps.teams = { team = ["solved,solved,solved,solved", "qmdp,qmdp,qmdp,qmdp"] }
+        sweeps.short = { policy = "mean-distance", episodes = 20 }"#);
+    let (ranked, index) =
+        (column(&sandbox, "ranking.csv", "policy"), sandbox.read("out/report/index.html"));
+    assert!(ranked.len() == 3 && ranked[2] == "qmdp", "{ranked:?}");
+    assert_eq!(index.split(['“', '”']).nth(1).unwrap(), ranked[0]);
+    assert_eq!(column(&sandbox, "ranked-policies.csv", "y")[..3], ranked);
+    assert_eq!(column(&sandbox, "arrival-times.csv", "policy")[..3], ranked);
+    assert_eq!(
+        column(&sandbox, "arrival-times.csv", "other_terms")[3..],
+        ["too few episodes", "no loop guard", "a team of 4", "a team of 4"]
+    );
+    let body = index.split("id=\"provenance\"").next().unwrap();
+    assert!(!body.contains("solved,solved") && !body.contains(">false<"));
+}
+
+#[test]
+fn the_flow_time_of_the_search_table_is_the_one_that_is_ranked() {
+    let study = include_str!("report.toml")
+        .replace("frames = 160", "frames = 320\nframe_interval = 0.5")
+        .replace("[search]", "[search]\nflow_time = 2")
+        .replace("threshold = 2", "relative_threshold = [1, 1.5]");
+    let sandbox = run(&study);
+    let values = |name| column(&sandbox, "effect-of-flow-time.csv", name);
+    assert_eq!(values("value")[..3], ["0", "0.5", "1"]);
+    assert!(values("change")[2].is_empty() && !values("change")[1].is_empty());
+    assert!(column(&sandbox, "ranking.csv", "policy").contains(&"solved".into()));
+    assert!(sandbox.read("out/report/index.html").contains("at a lag of 2 (frames)"));
+    assert!(
+        column(&sandbox, "time-against-threshold.csv", "x").iter().all(|x| x == "1" || x == "1.5")
+    );
+}
+
+#[test]
 fn a_moved_folder_gives_the_same_bytes_without_its_movie_or_map() {
     let sandbox = Sandbox::new();
     let stored = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats/results-1/wind-3.h5");
@@ -217,7 +254,7 @@ fn a_second_version_folder_gives_its_report() {
     let sandbox = copy_of("results-2");
     sandbox.json("report .");
     let index = sandbox.read("report/index.html");
-    for words in ["infotaxis (guarded)", "miss rate 0.1", "Concentration</b>"] {
+    for words in ["infotaxis", "miss rate 0.1", "Concentration</b>"] {
         assert!(index.contains(words), "{words}");
     }
     assert!(sandbox.read("report/concentration.svg").contains("(cm)"));

@@ -284,7 +284,7 @@ fn further_levels_keep_the_threshold_and_so_the_starts() {
     assert_as_by_hand(&sandbox, &searches[1], &by_hand);
     let table = sandbox.read("out/report/effect-of-model.csv");
     let row: Vec<&str> = table.lines().nth(1).unwrap().split(',').collect();
-    assert_eq!(row[..3], ["3 levels", "plain", "infotaxis (guarded)"]);
+    assert_eq!(row[..3], ["3 levels", "plain", "infotaxis"]);
     let [plain, graded] =
         [0, 1].map(|index| number(&searches[index]["summary"]["mean_time_capped"]));
     let printed: f64 = row[6].parse().unwrap();

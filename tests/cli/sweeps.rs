@@ -75,7 +75,7 @@ fn each_sweep_has_its_own_solver_settings_and_episodes() {
     assert_eq!(
         compared,
         [
-            ["greedy (guarded)", "90"],
+            ["greedy", "90"],
             ["solved (solve iterations 1)", "40"],
             ["solved (solve iterations 3)", "40"]
         ]

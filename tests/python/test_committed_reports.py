@@ -38,11 +38,6 @@ OPTIONAL = {
     "margins.csv": {"published_margin_percent"},
     "steps-to-cover.csv": {"worst_over_median"},
 }
-# A report has this figure only if one of its first two policies ever fails.
-WITH_FAILURES = {"margin-against-cap.svg", "margin-against-cap.csv", "margin-against-cap.pdf"}
-# These studies take up to an hour or more, and have not been run since reports gained these figures.
-OLDER_REPORTS = {"benchmark", "turbulence", "turbulence-3d"}
-NEWER_FIGURES = {"headings", "margin-by-distance", "time-spent"}
 
 
 def shrunk(node: Any, path: str = "") -> Iterator[str]:
@@ -60,9 +55,7 @@ def shrunk(node: Any, path: str = "") -> Iterator[str]:
 def contents(report: Path) -> dict[str, set[str]]:
     """The columns of each file. Those of errors are left out, since few episodes may have none."""
     files = {}
-    for name in (
-        {file.name for file in report.iterdir()} - {"plumetrace-files.json"} - WITH_FAILURES
-    ):
+    for name in {file.name for file in report.iterdir()} - {"plumetrace-files.json"}:
         head = (report / name).read_text().partition("\n")[0] if name.endswith(".csv") else ""
         files[name] = {re.sub("_(stderr|low|high)$", "", key) for key in head.split(",")}
         files[name] -= OPTIONAL.get(name, set())
@@ -77,8 +70,4 @@ def test_a_committed_report_is_what_the_code_writes(tool: Tool, name: str) -> No
     flags = [*shrunk(study), *(["--set search.max_time=100"] if "search" in study else [])]
     tool.json(f"run study.toml --out out {' '.join(flags)}")
     written = contents(Path("out/report"))
-    if name in OLDER_REPORTS:
-        written = {
-            file: keys for file, keys in written.items() if Path(file).stem not in NEWER_FIGURES
-        }
     assert contents(ROOT / "reports" / name) == written, "run the study, and commit its report"

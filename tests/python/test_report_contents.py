@@ -107,6 +107,22 @@ def test_a_lab_movie_is_drawn_in_its_own_units(tool: Tool, shape: tuple[int, ...
     assert [row["history"] for row in rows("history")] == [0, 1, 2] * 2
 
 
+def test_residuals_are_log_ratios_and_a_grid_of_problems_gets_few_maps(tool: Tool) -> None:
+    study = ""
+    for name, width in [("narrow", 0.5), ("wide", 3.0)]:
+        write_plume(f"{name}.npy", width)
+        study += movie_table(f"{name}.npy") + f'wind = "{name}"\n'
+    run(tool, study + "[likelihood]\nthreshold = [0.2, 0.3, 0.4, 0.5]\n[search]\npolicy = []")
+    hit, law, residual = (
+        np.array([row["value"] for row in rows(name) if row["series"] == "map"], dtype=float)
+        for name in ["likelihood", "fitted-likelihood", "fit-residual"]
+    )
+    seen = hit * 150 > 5.5
+    assert len(hit) == 2 * 14 * 9 and seen.sum() > 50
+    assert residual[seen] == pytest.approx(np.log10(hit[seen] / law[seen]), abs=1e-5)
+    assert np.isnan(residual[np.maximum(hit, law) * 150 < 4.5]).all()
+
+
 def test_captions_state_the_protocol_and_a_team_has_all_its_paths(tool: Tool) -> None:
     study = """model = { name = "isotropic-19" }
         [search]\nteam = ["infotaxis", "greedy"]\nepisodes = 50\nmax_time = 80

@@ -67,6 +67,9 @@ frame.onload = async () => {
   wide.scrollIntoView();
   wide.scrollLeft = 400;
   seen.firstColumn = [wide.scrollLeft, box("#table-searches td").left - wide.getBoundingClientRect().left];
+  const fullName = (cell) => cell.textContent + getComputedStyle(cell, "::after").content;
+  seen.rowNames = all(".scroll.cut").map((table) => [...table.querySelectorAll("td:first-child")].map(fullName));
+  seen.leastScale = Math.min(...all("figure > a > img").map((image) => image.width / image.naturalWidth));
   seen.listTop = box("nav").top;
 
   all("#figure-likelihood img")[0].click();
@@ -159,6 +162,15 @@ def test_the_list_of_figures_is_whole_and_stays_in_reach(seen: Any) -> None:
 def test_tables_keep_their_first_column_in_view(seen: Any, screen: tuple[int, int]) -> None:
     assert seen["firstColumn"] == [400, 0]
     assert seen["hiddenOfHeadline"] == 0 or screen == SCREENS["phone"]
+
+
+def test_a_table_that_scrolls_still_tells_its_rows_apart(seen: Any) -> None:
+    assert seen["rowNames"] and all(len(set(names)) == len(names) for names in seen["rowNames"])
+
+
+def test_figure_text_stays_legible(seen: Any) -> None:
+    pixels_in_8_points = 8 * 96 / 72
+    assert seen["leastScale"] * pixels_in_8_points >= 10
 
 
 def test_a_tap_opens_a_figure_at_full_size(seen: Any) -> None:

@@ -5,6 +5,7 @@ use std::{
     path::PathBuf,
 };
 
+use plumetrace_search::policies::Heuristic;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -24,7 +25,7 @@ const SOLVER_SEEDS: &str = "solver_seeds";
 pub struct SearchEntry {
     /// A heuristic's name, `solved`, a solver's name, or a policy file's stem. Commas join a team.
     pub policy: String,
-    /// Whether the loop guard was on, unless that is the policy's default.
+    /// Whether the loop guard was on, unless it was on for a solved policy or off for a heuristic.
     pub guard: Option<bool>,
     pub lookahead: Option<usize>,
     /// The index of the problem whose likelihood and policy the searcher has, if not this one.
@@ -71,6 +72,13 @@ impl SearchEntry {
     /// Who moves, whatever they believe.
     pub fn searchers(&self) -> (&str, Option<bool>, Option<usize>, String) {
         (&self.policy, self.guard, self.lookahead, self.varied_words(&self.tuning))
+    }
+
+    /// Whether it had the loop guard. A mixed team has no answer.
+    pub(crate) fn guarded(&self) -> Option<bool> {
+        let mut usual = self.policy.split(',').map(|name| !Heuristic::is_built_in_name(name));
+        let first = usual.next().filter(|_| !self.policy.contains("guarded:"));
+        self.guard.or(first.filter(|&first| usual.all(|guard| guard == first)))
     }
 
     /// Whether both have the same world and protocol, and so the same starts.

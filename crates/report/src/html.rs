@@ -13,6 +13,8 @@ use super::{
 
 /// Screen pixels for a millimetre of print. Text of 8 pt then matches the captions.
 const PIXELS_PER_MM: f64 = 5.0;
+/// A figure scrolls sideways rather than shrink below this, which leaves that text 10 pixels.
+const LEAST_SCALE: f64 = 0.74;
 
 /// The page opens with the findings, before the study's own notes.
 pub(super) fn index(manifest: &Manifest, sections: &[Section]) -> String {
@@ -86,14 +88,16 @@ impl Writer<'_> {
             &format!("Fig. {}", self.figures),
             &figure.short_title,
         );
+        let width = figure.width_mm(self.style) * PIXELS_PER_MM;
         let optional = [(FileFormat::Pdf, "pdf"), (FileFormat::Png, "png")];
         let asked = optional.iter().filter(|(format, _)| self.style.formats.contains(format));
         let extensions: Vec<&str> =
             ["svg"].into_iter().chain(asked.map(|f| f.1)).chain(["csv"]).collect();
         format!(
             "<figure id=\"figure-{name}\">\n<a href=\"{name}.svg\">\
-             <img src=\"{name}.svg\" width=\"{:.0}\" alt=\"{}\"></a>\n{}</figure>\n",
-            figure.width_mm(self.style) * PIXELS_PER_MM,
+             <img src=\"{name}.svg\" width=\"{width:.0}\" style=\"min-width: {:.0}px\" alt=\"{}\"></a>\n\
+             {}</figure>\n",
+            width * LEAST_SCALE,
             escape(&markup::plain(&figure.caption)),
             caption(&number, &figure.caption, &figure.name, &extensions)
         )

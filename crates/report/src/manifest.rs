@@ -59,7 +59,10 @@ pub struct Problem {
     /// As the study states it.
     pub threshold: Option<f64>,
     pub movie: Option<StoredMovie>,
-    /// The tables at a lag of one frame, or else at the study's first lag.
+    /// The frames that pass in a move, if `[search]` gives one value.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flow_time: Option<f64>,
+    /// The tables at that lag, or else at a lag of one frame.
     pub tables: Option<PathBuf>,
     pub convergence: Option<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -299,7 +299,7 @@ mod tests {
         });
         let html = arrival_times_html(&searches).unwrap();
         assert!(
-            html.contains("long less each other")
+            html.contains("“long” less each other")
                 && html.contains("−1.5 [")
                 && html.contains(">10.5<"),
             "{html}"

@@ -1,9 +1,26 @@
 //! Numbers as a journal prints them.
 
+use plumetrace_search::episodes::Difference;
+
 /// The decimal places that an uncertainty justifies: one digit of it, or two if it starts with 1.
 /// Negative places round to tens, hundreds and so on.
 pub(super) fn places_for(uncertainty: f64) -> i32 {
     -(uncertainty / 1.95).log10().floor() as i32
+}
+
+/// The same for an interval. One that excludes zero is never rounded so that it seems to hold it.
+pub(super) fn places_between(low: f64, high: f64) -> Option<i32> {
+    let (reach, nearest) = ((high - low) / 2.0, low.max(-high));
+    let places = (reach.is_normal() && reach > 0.0).then(|| places_for(reach))?;
+    let needed = if nearest > 0.0 { -(nearest / 0.5).log10().floor() as i32 } else { places };
+    Some(needed.clamp(places, places + 3))
+}
+
+/// An estimate and the ends of its interval, rounded alike.
+pub(super) fn with_interval(Difference { mean, low, high, .. }: Difference) -> [String; 3] {
+    let places = places_between(low, high);
+    [mean, low, high]
+        .map(|value| places.map_or(significant(value, 3), |places| typeset(value, places)))
 }
 
 /// Plain ASCII, with no sign on a zero.
@@ -66,6 +83,17 @@ mod tests {
         assert_eq!(pair(13.912, 0.0996), "13.91 0.10");
         assert_eq!(pair(120_991.0, 4321.0), "121,000 4000");
         assert_eq!(pair(-0.04, 0.3), "0.0 0.3");
+    }
+
+    #[test]
+    fn a_clear_interval_does_not_round_to_zero() {
+        let ends = |low, high| {
+            with_interval(Difference { mean: low, stderr: 0.0, low, high })[1..].join(" ")
+        };
+        assert_eq!(
+            [ends(0.04, 1.3), ends(-7.0, -0.3), ends(-0.04, 1.3)],
+            ["0.04 1.30", "−7.0 −0.3", "0.0 1.3"]
+        );
     }
 
     #[test]

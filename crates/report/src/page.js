@@ -11,6 +11,15 @@ for (const table of document.querySelectorAll("section:not(#all-searches) .scrol
   table.classList.toggle("tight", wide.matches && table.scrollWidth > table.clientWidth);
 }
 
+// What must still scroll is marked: a figure says so, and a table's first column names its rows in full.
+onresize = () => {
+  for (const part of document.querySelectorAll(".scroll, figure > a")) {
+    part.classList.toggle("cut", part.scrollWidth > part.clientWidth);
+  }
+};
+onresize();
+onload = onresize;
+
 // A tap opens a figure at no less than its designed size, to be panned.
 const viewer = document.querySelector("dialog");
 for (const link of document.querySelectorAll("figure > a")) {

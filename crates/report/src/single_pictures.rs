@@ -30,7 +30,7 @@ pub fn likelihood_svg(tables: &Tables) -> Result<String> {
     let problem = Problem::default();
     let case = Case::new(&Manifest::default(), &problem, Vec::new())
         .with_tables(Some(Cow::Borrowed(tables)));
-    search::empirical(&[case]).svg(&Style::default())
+    search::empirical(&[&case]).svg(&Style::default())
 }
 
 /// The paths of an episode in its arena.

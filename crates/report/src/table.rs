@@ -32,6 +32,11 @@ pub(super) enum Entry {
     Text(String),
     /// Text with a footnote mark, which CSV leaves out.
     Marked(String, &'static str),
+    /// A value as a study writes it, for CSV, and in words for the other formats.
+    Keyed {
+        key: String,
+        words: String,
+    },
     Count(usize),
     Number(f64),
     Estimate {
@@ -65,6 +70,12 @@ impl From<&str> for Entry {
     }
 }
 
+impl From<bool> for Entry {
+    fn from(is_so: bool) -> Self {
+        Self::Keyed { key: is_so.to_string(), words: if is_so { "yes" } else { "no" }.to_owned() }
+    }
+}
+
 impl From<Difference> for Entry {
     fn from(Difference { mean, stderr, .. }: Difference) -> Self {
         Self::Estimate { value: mean, stderr }
@@ -74,12 +85,11 @@ impl From<Difference> for Entry {
 impl Entry {
     /// The decimal places of an entry that has a usable uncertainty.
     fn places(&self) -> Option<i32> {
-        let uncertainty = match *self {
-            Self::Estimate { stderr, .. } => stderr,
-            Self::Interval { low, high, .. } => (high - low) / 2.0,
-            _ => return None,
-        };
-        (uncertainty.is_normal() && uncertainty > 0.0).then(|| number::places_for(uncertainty))
+        match *self {
+            Self::Estimate { stderr, .. } => stderr.is_normal().then(|| number::places_for(stderr)),
+            Self::Interval { low, high, .. } => number::places_between(low, high),
+            _ => None,
+        }
     }
 
     fn value(&self) -> Option<f64> {
@@ -96,7 +106,7 @@ impl Entry {
     pub fn label(&self) -> String {
         let rounded = |value| number::typeset(value, self.places().unwrap_or(0));
         match (self, self.value(), self.places()) {
-            (Self::Text(text), ..) => text.clone(),
+            (Self::Text(text) | Self::Keyed { words: text, .. }, ..) => text.clone(),
             (Self::Marked(text, mark), ..) => format!("{text}{mark}"),
             (&Self::Count(count), ..) => number::count(count),
             (&Self::Below(bound), ..) => format!("< {}", number::significant(bound, 2)),
@@ -120,9 +130,9 @@ impl Entry {
             })
         };
         match *self {
-            Self::Text(ref text) | Self::Marked(ref text, _) => {
-                [Some(markup::plain(text)), None, None, None]
-            }
+            Self::Text(ref text)
+            | Self::Marked(ref text, _)
+            | Self::Keyed { key: ref text, .. } => [Some(markup::plain(text)), None, None, None],
             Self::Count(count) => [Some(count.to_string()), None, None, None],
             Self::Number(value) => [rounded(value), None, None, None],
             Self::Estimate { value, stderr } => [rounded(value), rounded(stderr), None, None],
@@ -222,12 +232,18 @@ impl Table {
         )
     }
 
+    /// Only the first column stays in view when a table scrolls, so it carries the rest of its row's name.
     pub fn html(&self) -> String {
-        let classes = self.alignments(" class=\"text\"", "");
+        let (classes, names) = (self.alignments(" class=\"text\"", ""), self.rests_of_names());
         let line = |(index, cells): (usize, Vec<String>)| {
             let tag = if index == 0 { "th" } else { "td" };
+            let mut name =
+                index.checked_sub(1).map(|row| &names[row]).filter(|rest| !rest.is_empty());
             let cell = |(cell, class): (&String, _)| {
-                format!("<{tag}{class}>{}</{tag}>", cell.replace(" ≥ ", "&nbsp;≥&nbsp;"))
+                let rest =
+                    name.take().map(|rest| format!(" data-rest=\"{}\"", markup::escape(rest)));
+                let text = cell.replace(" ≥ ", "&nbsp;≥&nbsp;");
+                format!("<{tag}{class}{}>{text}</{tag}>", rest.unwrap_or_default())
             };
             format!("<tr>{}</tr>\n", cells.iter().zip(&classes).map(cell).collect::<String>())
         };
@@ -235,6 +251,31 @@ impl Table {
         let note = |text: &String| format!("\n<p class=\"note\">{}</p>", markup::html(text));
         let notes: String = self.notes.iter().map(note).collect();
         format!("<div class=\"scroll\"><table>\n{lines}</table></div>{notes}")
+    }
+
+    /// For each row, what tells it from the others that share its first cell: the entry in each
+    /// further column that splits them, up to the first column of results.
+    fn rests_of_names(&self) -> Vec<String> {
+        let is_result =
+            |entry: &Entry| matches!(entry, Entry::Estimate { .. } | Entry::Interval { .. });
+        let columns =
+            self.shown().take_while(|&index| !self.rows.iter().any(|row| is_result(&row[index])));
+        let columns: Vec<usize> = columns.collect();
+        let rest = |row: &Vec<Entry>| {
+            let (mut alike, mut parts) = (Vec::from_iter(&self.rows), Vec::new());
+            for &index in &columns {
+                let (before, entry) = (alike.len(), &row[index]);
+                alike.retain(|other| other[index].label() == entry.label());
+                if index != columns[0] && alike.len() < before && *entry != Entry::Missing {
+                    parts.push(markup::plain(&match entry {
+                        Entry::Text(_) | Entry::Marked(..) => entry.label(),
+                        _ => format!("{}: {}", self.columns[index].label, entry.label()),
+                    }));
+                }
+            }
+            parts.join(", ")
+        };
+        self.rows.iter().map(rest).collect()
     }
 
     /// The indices of the columns that have a label.
@@ -252,7 +293,9 @@ impl Table {
 
     fn alignments(&self, text: &str, numbers: &str) -> Vec<String> {
         let is_text = |index: usize| {
-            self.rows.iter().any(|row| matches!(row[index], Entry::Text(_) | Entry::Marked(..)))
+            self.rows.iter().any(|row| {
+                matches!(row[index], Entry::Text(_) | Entry::Marked(..) | Entry::Keyed { .. })
+            })
         };
         self.shown().map(|index| if is_text(index) { text } else { numbers }.to_owned()).collect()
     }
@@ -261,6 +304,16 @@ impl Table {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_first_cell_carries_the_rest_of_its_rows_name() {
+        let table = Table::new("t", "")
+            .column("problem", "Problem", ["a", "a", "a", "b"])
+            .column("policy", "Policy", ["x", "x", "\"y", "x"])
+            .column("c", "$c$", [1.0, 2.0, 1.0, 1.0].map(Entry::Number));
+        assert_eq!(table.rests_of_names(), ["x, c: 1", "x, c: 2", "\"y", ""]);
+        assert!(table.html().contains(r#"data-rest="&quot;y">a<"#));
+    }
 
     #[test]
     fn every_format_rounds_alike() {

@@ -106,7 +106,7 @@ fn recovered_graph(mazes: &[&Exploration]) -> Option<Figure> {
     let caption = format!(
         "(a) A maze, whose states of one colour share a symbol; grey states have their own. (b) The \
          graph that {} had learned by step {}, each node drawn where it most often stood for. \
-         {verdict}. Arcs are jumps to the start (the paper's Figure 2b and c).",
+         {verdict}. Arrows are jumps to the start (the paper's Figure 2b and c).",
         one.settings.agent, one.runs[0].score.step
     );
     Some(Figure::new("recovered-graph", caption, pictures::true_and_learned(drawing)))

@@ -9,6 +9,7 @@ use crate::plot::{Axis, Colour, GREY, Grid, INK, Layer, PALETTE, Panel, Ramp, Se
 
 const NODE_RADIUS: f64 = 0.13;
 const ARC_POINTS: u32 = 16;
+const BARB: f64 = 0.16;
 
 /// Each site in the colour of its symbol. `None` unless the room is flat.
 pub(super) fn room(drawing: &DrawingData) -> Option<Panel> {
@@ -76,12 +77,12 @@ fn floor(drawing: &DrawingData, shade: impl Fn(u32) -> Colour) -> Panel {
     Panel::map(Axis::hidden(), Axis::hidden()).with(Layer::Cells(Grid::new(cells)))
 }
 
-/// An edge that runs both ways is a line, and one that does not is an arc.
+/// An edge that runs both ways is a line, and one that does not is a curved arrow.
 fn graph(centres: Vec<[f64; 2]>, edges: &BTreeSet<[usize; 2]>) -> Vec<Layer> {
     let (two_way, one_way): (Vec<_>, Vec<_>) =
         edges.iter().partition(|&&[from, to]| edges.contains(&[to, from]));
     let ends = |edge: [usize; 2]| edge.map(|node| centres[node]);
-    let arcs = one_way.into_iter().flat_map(|edge| arc(ends(edge)).chain([[f64::NAN; 2]]));
+    let arcs = one_way.into_iter().flat_map(|edge| arrow(ends(edge)));
     vec![
         Layer::Segments { ends: two_way.into_iter().map(ends).collect(), colour: GREY },
         Series::line("one-way edge", PALETTE[0], arcs).into(),
@@ -89,11 +90,16 @@ fn graph(centres: Vec<[f64; 2]>, edges: &BTreeSet<[usize; 2]>) -> Vec<Layer> {
     ]
 }
 
-fn arc([[x, y], [to_x, to_y]]: [[f64; 2]; 2]) -> impl Iterator<Item = [f64; 2]> {
+/// Lines with gaps between them. The head is halfway, since many arrows end at one node.
+fn arrow([[x, y], [to_x, to_y]]: [[f64; 2]; 2]) -> impl Iterator<Item = [f64; 2]> {
+    const GAP: [f64; 2] = [f64::NAN; 2];
     let (dx, dy) = (to_x - x, to_y - y);
-    (0..=ARC_POINTS).map(move |point| {
-        let along = f64::from(point) / f64::from(ARC_POINTS);
-        let aside = 0.4 * along * (1.0 - along);
-        [x + along * dx - aside * dy, y + along * dy + aside * dx]
-    })
+    let place =
+        move |along: f64, aside: f64| [x + along * dx - aside * dy, y + along * dy + aside * dx];
+    let bulge = |along: f64| 0.4 * along * (1.0 - along);
+    let arc = (0..=ARC_POINTS).map(|point| f64::from(point) / f64::from(ARC_POINTS));
+    let barb = BARB / dx.hypot(dy);
+    let head = [(barb, 0.5), (0.0, 0.0), (barb, -0.5)]
+        .map(|(back, side)| place(0.5 - back, bulge(0.5) + side * barb));
+    arc.map(move |along| place(along, bulge(along))).chain([GAP]).chain(head).chain([GAP])
 }

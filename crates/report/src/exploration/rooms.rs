@@ -24,20 +24,18 @@ pub(super) fn section(all: &[&Exploration]) -> Section {
     let rooms = grouped(all, room_label);
     // A row of panels for each unique fraction, and a column for each room.
     let fractions = grouped(all, |one| one.settings.room.unique_fraction);
-    let cases: Vec<_> = fractions.iter().flat_map(|row| grouped(row, room_label)).collect();
+    let mut cases: Vec<_> = fractions.iter().flat_map(|row| grouped(row, room_label)).collect();
+    for case in &mut cases {
+        // A mean with a run out of budget is only a lower bound, so it cannot lead.
+        case.sort_by(|a, b| mean_steps(a).total_cmp(&mean_steps(b)));
+        case.sort_by_key(|one| out_of_budget(one) > 0);
+    }
     let rows = cases.concat();
     let in_grid = |figure: Figure| figure.arranged(Width::Double, rooms.len().min(MAX_COLUMNS));
 
     let mut section = Section::new("Rooms");
     section.finding = finding(&cases);
     section.table(steps_table(&rows));
-    let maps = Figure::new(
-        "rooms",
-        "The flat rooms of the first run, at the least unique fraction $f$. Each site has the \
-         shade of its symbol, and walls are white (the paper's Figure 3).",
-        rooms.iter().filter_map(|room| map(room)),
-    );
-    section.figure(in_grid(maps));
     let coverages = Figure::new(
         "coverage",
         "The mean share of state–action pairs tried, with 95% confidence bands, at unique fraction \
@@ -45,6 +43,13 @@ pub(super) fn section(all: &[&Exploration]) -> Section {
         cases.iter().map(|case| coverage(case)),
     );
     section.figure(in_grid(coverages).share_x().share_y());
+    let maps = Figure::new(
+        "rooms",
+        "The flat rooms of the first run, at the least unique fraction $f$. Each site has the \
+         shade of its symbol, and walls are white (the paper's Figure 3).",
+        rooms.iter().filter_map(|room| map(room)),
+    );
+    section.figure(in_grid(maps));
     let likelihoods = Figure::new(
         "held-out-likelihood",
         "The negative log-likelihood of 1,000 held-out random walks of 100 steps, under the model \
@@ -56,30 +61,39 @@ pub(super) fn section(all: &[&Exploration]) -> Section {
     section
 }
 
-/// Which agent most often needs the fewest steps, and its share of the best rival's.
+fn mean_steps(one: &Exploration) -> f64 {
+    steps_to_cover(one).mean()
+}
+
+/// Which agent most often needs the fewest steps, and its share of the best rival's. The best of
+/// each case is its first.
 fn finding(cases: &[Vec<&Exploration>]) -> String {
-    let steps = |one: &&Exploration| steps_to_cover(one).mean();
     let contests: Vec<_> = cases.iter().filter(|case| case.len() > 1).collect();
     let winners =
-        contests.iter().filter_map(|case| case.iter().min_by(|a, b| steps(a).total_cmp(&steps(b))));
-    let winners: Vec<&Exploration> =
-        winners.copied().filter(|one| out_of_budget(one) == 0).collect();
-    let Some(wins) = grouped(&winners, agent_label).into_iter().max_by_key(Vec::len) else {
+        Vec::from_iter(contests.iter().map(|case| case[0]).filter(|one| out_of_budget(one) == 0));
+    let Some(wins) = grouped(&winners, agent_label).into_iter().rev().max_by_key(Vec::len) else {
         return String::new();
     };
     let best = agent_label(wins[0]);
     let share = |case: &&Vec<&Exploration>| {
-        let (own, rivals): (Vec<_>, Vec<_>) = case.iter().partition(|one| agent_label(one) == best);
-        Some(100.0 * steps(own.first()?) / rivals.iter().map(steps).reduce(f64::min)?)
+        let (own, rivals): (Vec<&Exploration>, Vec<_>) =
+            case.iter().partition(|one| agent_label(one) == best);
+        Some(100.0 * mean_steps(own.first()?) / mean_steps(rivals.first()?))
     };
     let shares: Sample = contests.iter().filter_map(share).collect();
+    let mut range = [0.0, 1.0].map(|end| format!("{:.0}", shares.quantile(end))).to_vec();
+    range.dedup();
+    let places = match (wins.len(), contests.len()) {
+        (_, 1) => format!("the room {}", title(wins[0])),
+        (won, all) if won == all => {
+            format!("each of the {all} combinations of a room and a unique fraction")
+        }
+        (won, all) => format!("{won} of the {all} combinations of a room and a unique fraction"),
+    };
     format!(
-        "{best} covers the room in the fewest mean steps in {} of {} cases. It takes {:.0} to {:.0}% \
-         of the steps of the best other agent.",
-        wins.len(),
-        contests.len(),
-        shares.quantile(0.0),
-        shares.quantile(1.0)
+        "The agent “{best}” needs the fewest steps, on average, to try every action in every state of \
+         {places}. It takes {}% of the steps of the best other agent.",
+        range.join(" to ")
     )
 }
 
@@ -142,8 +156,10 @@ fn table_of(name: &str, caption: &str, rows: &[&Exploration]) -> Table {
 
 fn steps_table(rows: &[&Exploration]) -> Table {
     let caption = "Mean steps until every state–action pair is tried, ± standard error, at unique \
-                   fraction $f$, beside Table 1 of the eFeX paper. No agent can take fewer steps \
-                   than there are pairs. A mean with a run out of budget is a lower bound.";
+                   fraction $f$, the best agent first. No agent can take fewer steps \
+                   than there are pairs. A mean with a run out of budget is a lower bound. Values from \
+                   Table 1 of the eFeX paper are no rival's: its sparse maze is another, and where \
+                   $f$ < 1 our efex needs fewer steps than the paper's, for a reason that we do not know.";
     let paper =
         |one: &&Exploration| published::steps_to_cover(one).map_or(Entry::Missing, Entry::Count);
     let table = table_of("steps-to-cover", caption, rows)

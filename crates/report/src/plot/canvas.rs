@@ -38,6 +38,11 @@ impl Rect {
         [self.left + x * self.width, self.bottom() - y * self.height]
     }
 
+    /// `place` itself if it is inside.
+    pub fn nearest(self, [x, y]: Place) -> Place {
+        [x.clamp(self.left, self.right()), y.clamp(self.top, self.bottom())]
+    }
+
     pub fn outline(self) -> [Place; 5] {
         [[0., 0.], [1., 0.], [1., 1.], [0., 1.], [0., 0.]].map(|corner| self.at(corner))
     }
@@ -124,15 +129,19 @@ impl Canvas {
         colour: Colour,
         width: f64,
     ) {
+        let mut pen = None;
         let stroke = |ends: [Place; 2]| {
             let [(x, y), (to_x, to_y)] = ends.each_ref().map(coordinates);
-            format!("M{x} {y}l{} {}", to_x - x, to_y - y)
+            let is_joined = pen.replace((to_x, to_y)) == Some((x, y));
+            let start = if is_joined { String::new() } else { format!("M{x} {y}") };
+            format!("{start}l{} {}", to_x - x, to_y - y)
         };
         let path: String = ends.into_iter().map(stroke).collect();
         if !path.is_empty() {
             let (colour, width) = (css(colour), units(width).max(1));
-            self.svg +=
-                &format!("<path stroke=\"{colour}\" stroke-width=\"{width}\" d=\"{path}\"/>\n");
+            self.svg += &format!(
+                "<path fill=\"none\" stroke=\"{colour}\" stroke-width=\"{width}\" d=\"{path}\"/>\n"
+            );
         }
     }
 
@@ -214,7 +223,13 @@ fn spans(line: &[Letter], font: Font) -> String {
             run.look.italic.then(|| " font-style=\"italic\"".to_owned()),
         ];
         let attributes: String = attributes.into_iter().flatten().collect();
-        let text = markup::escape(&run.text);
+        // Some programs drop a plain space at the start of a span.
+        let text = match markup::escape(&run.text) {
+            text if text.starts_with(' ') && !attributes.is_empty() => {
+                text.replacen(' ', "\u{a0}", 1)
+            }
+            text => text,
+        };
         spans += &if attributes.is_empty() {
             text
         } else {

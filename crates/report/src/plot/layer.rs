@@ -43,6 +43,7 @@ impl Layer {
     /// The places that the axes must reach. NaN asks nothing of an axis.
     pub(super) fn reach(&self) -> Vec<[f64; 2]> {
         match self {
+            Self::Series(series) if series.off_scale => Vec::new(),
             Self::Series(series) => {
                 let ends =
                     |point: &Point| series.interval(point).into_iter().chain([point.place()]);
@@ -158,6 +159,7 @@ pub struct Series {
     pub(super) hollow: bool,
     pub(super) spread: Spread,
     pub(super) in_legend: bool,
+    pub(super) off_scale: bool,
 }
 
 impl Series {
@@ -180,6 +182,7 @@ impl Series {
             marker_radius: 2.2,
             hollow: false,
             spread: Spread::Band,
+            off_scale: false,
         }
     }
 
@@ -216,6 +219,11 @@ impl Series {
     /// The points' intervals are of x.
     pub fn bars_along_x(self) -> Self {
         Self { spread: Spread::BarsAlongX, ..self }
+    }
+
+    /// The axes need not reach it. A marker beyond them becomes an arrowhead at the frame.
+    pub fn off_scale(self, off_scale: bool) -> Self {
+        Self { off_scale, ..self }
     }
 
     /// The label names the series in CSV only.

@@ -187,9 +187,12 @@ impl Planner<'_> {
             title: self.font.line(""),
             wind: self.font.line(if panel.wind { "wind" } else { "" }),
         };
-        let wind =
-            if panel.wind { heading.wind.width() + WIND_ARROW + 2.0 * WORD_GAP } else { 0.0 };
-        heading.title = self.font.wrap(&panel.title, width - heading.indent() - wind);
+        let room = width - heading.indent();
+        heading.title = self.font.wrap(&panel.title, room);
+        // The wind's arrow gives way to a title that needs its place.
+        if heading.title.width() + heading.wind.width() + WIND_ARROW + 2.0 * WORD_GAP > room {
+            heading.wind = self.font.line("");
+        }
         heading
     }
 

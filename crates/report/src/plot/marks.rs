@@ -11,12 +11,14 @@ use super::{
     layout::Frame,
     raster::{Shader, image_address},
 };
+use crate::number::significant;
 
 const BAND_OPACITY: f64 = 0.2;
 const BACKDROP_SHADES: usize = 16;
 const THIN: f64 = 0.6;
 const TRACK_WIDTH: f64 = 1.2;
 const CAP: f64 = 1.5;
+const ARROWHEAD: f64 = 6.0;
 /// A shorter list keeps all its items, whatever the stride.
 const ALWAYS_KEPT: usize = 100;
 
@@ -56,10 +58,15 @@ impl Painter<'_> {
             }
             Layer::Cells(grid) => self.cells(canvas, grid, |colour| colour.unwrap_or(WHITE))?,
             Layer::Track(places) => {
-                let shader = shader?;
-                let steps: Vec<_> = places.array_windows().zip(1..).collect();
-                for &(&ends, step) in self.thinned(&steps) {
-                    canvas.strokes(self.pair(ends), shader.colour(f64::from(step)), TRACK_WIDTH);
+                let (shader, steps) = (shader?, Vec::from_iter(places.iter().zip(0..)));
+                // Each stroke joins two places that are kept, so a thinned path stays in one piece.
+                let kept = Vec::from_iter(self.thinned(&steps));
+                let strokes = kept.array_windows().filter(|[from, to]| from.0 != to.0).map(
+                    |[(from, _), (to, step)]| (shader.colour(f64::from(*step)), [**from, **to]),
+                );
+                for run in Vec::from_iter(strokes).chunk_by(|a, b| a.0 == b.0) {
+                    let ends = run.iter().filter_map(|&(_, ends)| self.pair(ends));
+                    canvas.strokes(ends, run[0].0, TRACK_WIDTH);
                 }
             }
             Layer::Segments { ends, colour } => {
@@ -130,7 +137,37 @@ impl Painter<'_> {
         }
         let places: Vec<_> = points.iter().map(|point| self.frame.locate(point.place())).collect();
         unbroken(&places).try_for_each(|run| line(canvas, series, &run))?;
-        places.into_iter().flatten().try_for_each(|place| marker(canvas, series, place))
+        for (point, place) in points.iter().zip(places) {
+            let Some(place) = place else { continue };
+            let edge = self.frame.area.nearest(place);
+            if !series.off_scale || edge == place {
+                marker(canvas, series, place)?;
+            } else if series.marker.is_some_and(|marker| marker != Marker::Ring) {
+                self.beyond(canvas, series, point, [edge, place])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// An arrowhead toward a point outside the frame. In a row of its own, its value stands beside it.
+    fn beyond(
+        &self,
+        canvas: &mut Canvas,
+        series: &Series,
+        point: &Point,
+        [[x, y], far]: [Place; 2],
+    ) -> Result<()> {
+        let length = (far[0] - x).hypot(far[1] - y);
+        let [dx, dy] = [far[0] - x, far[1] - y].map(|along| ARROWHEAD * along / length);
+        let corner = |side: f64| [x - dx + side * dy, y - dy - side * dx];
+        canvas.polygon(&[[x, y], corner(0.45), corner(-0.45)], series.colour, 1.0)?;
+        if series.spread == Spread::BarsAlongX {
+            let value =
+                self.frame.heading.title.font.line(&(significant(point.x, 3) + series.footnote));
+            let anchor = if dx > 0.0 { Anchor::Right } else { Anchor::Left };
+            canvas.text(&value, [x - 1.3 * dx, y - value.height() / 2.0], anchor);
+        }
+        Ok(())
     }
 
     /// An interval that reaches zero runs off the low end of a log axis.

@@ -81,6 +81,43 @@ fn dense_data_stay_under_the_size_limit_and_whole_in_the_table() {
 }
 
 #[test]
+fn long_paths_keep_every_step() {
+    let zigzag = |step: u32| [step / 2, step.div_ceil(2)].map(f64::from);
+    let track = Layer::Track((0..=2000).map(zigzag).collect());
+    let panel = Panel::map(Axis::linear("x"), Axis::linear("y")).with(track);
+    let figure =
+        Figure::new("paths", "", vec![panel; 8]).colour_bar(Axis::linear("t"), Ramp::Course);
+    let svg = assert_clean(&figure);
+    let strokes = svg.lines().filter(|line| line.contains(r#"stroke-width="12""#));
+    assert_eq!(
+        strokes.map(|line| line[line.find(" d=").unwrap()..].matches('l').count()).sum::<usize>(),
+        8 * 2000
+    );
+}
+
+#[test]
+fn a_title_takes_the_place_of_the_wind_before_it_wraps() {
+    let headings = |title: &str| {
+        let panel = Panel::map(Axis::linear("x"), Axis::linear("y")).title(title).wind(true);
+        let figure = Figure::new("maps", "", vec![panel; 2]);
+        let layout = layout::Layout::new(&figure, figure.page(&Style::default())).unwrap();
+        let heading = &layout.frames[0].heading;
+        [heading.title.lines.len(), heading.wind.lines.len()]
+    };
+    assert_eq!([headings("short"), headings(&"a long title ".repeat(5))], [[1, 1], [1, 0]]);
+}
+
+#[test]
+fn a_point_off_the_scale_is_an_arrowhead_with_its_value() {
+    let row = |x: f64, y| Series::line("", INK, [[x, y]]).scattered(Marker::Circle).bars_along_x();
+    let panel = Panel::new(Axis::linear("x"), Axis::categories("", vec!["a".into(); 3]))
+        .with_all([row(13.0, 0.0), row(14.0, 1.0), row(987.0, 2.0).off_scale(true)]);
+    let figure = Figure::new("rows", "", [panel]);
+    assert!(figure.scale(&figure.panels[0], 0).high < 15.0);
+    assert!(assert_clean(&figure).contains(">987<") && figure.data().unwrap().height() == 3);
+}
+
+#[test]
 fn maps_have_square_cells() {
     for shape in [(99, 33), (5, 80), (400, 3)] {
         let figure = heat(Array2::zeros(shape), Axis::linear("c"));

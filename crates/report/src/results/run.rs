@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use plumetrace_io::store::table::DataFrame;
 use plumetrace_plume::likelihood::Tables;
 use plumetrace_search::{
-    episodes::{Conditions, Failures, Summary, Trace, Trial, Trials},
+    episodes::{Summary, Trace, Trial, Trials},
     policies::{Heuristic, TUNED},
 };
 use serde_json::Value;
@@ -13,6 +13,7 @@ use serde_json::Value;
 use super::{
     behaviour::Behaviour,
     numbers,
+    paired::{Part, scaled},
     words::{condition_words, listed, policy_name},
 };
 use crate::{
@@ -23,6 +24,10 @@ use crate::{
 };
 
 pub use plumetrace_search::episodes::Difference as Estimate;
+
+/// A difference of a search from itself.
+pub(crate) const EVEN: Estimate =
+    Estimate { mean: 0.0, stderr: f64::NAN, low: f64::NAN, high: f64::NAN };
 
 /// Above this failure rate, a mean over the successes flatters a policy.
 pub(crate) const NOTABLE_FAILURES: f64 = 0.01;
@@ -93,9 +98,7 @@ impl Clock {
     }
 
     pub fn estimate(self, moves: Estimate) -> Estimate {
-        let [mean, stderr, low, high] =
-            [moves.mean, moves.stderr, moves.low, moves.high].map(|x| self.time(x));
-        Estimate { mean, stderr, low, high }
+        scaled(moves, self.time(1.0))
     }
 }
 
@@ -103,14 +106,10 @@ impl<'a> Run<'a> {
     pub fn new(search: &'a SearchEntry, manifest: &Manifest, trials: Cow<'a, Trials>) -> Self {
         Self {
             search,
-            name: policy_name(&manifest.style, search),
+            name: policy_name(manifest, search),
             conditions: condition_words(search, search.world.as_deref()),
             look: search_look(manifest, search),
-            guarded: trials
-                .conditions
-                .guarded
-                .or(search.guard)
-                .or_else(|| usual_guard(&search.policy)),
+            guarded: trials.conditions.guarded.or(search.guarded()),
             task: Value::Null,
             settings: numbers::of_entry(search),
             behaviour: None,
@@ -213,8 +212,10 @@ impl<'a> Run<'a> {
         Some(self.summary.guard_share).filter(|share| share.is_finite())
     }
 
-    pub fn successes(&self) -> impl Iterator<Item = &Trial> {
-        self.trials.rows.iter().filter(|trial| trial.found)
+    /// The standard deviation of `value` over the episodes that have one.
+    pub fn scatter(&self, value: impl Fn(&Trial) -> Option<f64>) -> f64 {
+        let mean = Part::ALL.mean(&self.trials, &value);
+        Part::ALL.mean(&self.trials, |trial| Some((value(trial)? - mean).powi(2))).sqrt()
     }
 
     /// The order of policies.
@@ -222,7 +223,7 @@ impl<'a> Run<'a> {
         self.capped_mean().total_cmp(&other.capped_mean())
     }
 
-    fn solves(&self) -> usize {
+    pub(super) fn solves(&self) -> usize {
         self.search.solver_seeds.unwrap_or(1)
     }
 
@@ -255,119 +256,23 @@ impl<'a> Run<'a> {
         self.estimate(|trial| known.then(|| f64::from(!trial.found || trial.time >= steps)))
     }
 
-    /// Our time less that of `other`, episode by episode. It needs another search with our
-    /// starts, guard and time limit.
-    pub fn time_minus(&self, other: &Run, failures: Failures) -> Option<Estimate> {
-        if self.is(other) || !self.is_comparable_to(other) {
-            return None;
-        }
-        let difference = self.trials.paired_difference(&other.trials, failures).ok()?;
-        let counts = |trial: &Trial| trial.found || matches!(failures, Failures::Counted);
-        Some(self.with_solver_variance_of_both(other, difference, counts))
-    }
-
-    /// The same for the capped means, had the time limit been `cap`.
-    pub fn time_minus_at_cap(&self, other: &Run, cap: usize) -> Option<Estimate> {
-        let [ours, theirs] = [self, other].map(|run| {
-            let rows = run.trials.rows.iter().map(|trial| trial.capped_at(cap)).collect();
-            let trials =
-                Trials { rows, conditions: Conditions { max_time: cap, ..run.trials.conditions } };
-            Run { trials: Cow::Owned(trials), ..run.without_traces() }
-        });
-        ours.time_minus(&theirs, Failures::Counted)
-    }
-
-    fn without_traces(&self) -> Self {
-        let (name, conditions, task) =
-            (self.name.clone(), self.conditions.clone(), self.task.clone());
-        let trials = Cow::Owned(Trials { rows: Vec::new(), conditions: self.trials.conditions });
-        let (summary, traces, no_hits) = (self.summary.clone(), Cow::default(), Vec::new());
-        Self {
-            name,
-            conditions,
-            task,
-            trials,
-            summary,
-            traces,
-            no_hits,
-            settings: SettingValues::new(),
-            behaviour: None,
-            bounds: None,
-            ..*self
-        }
-    }
-
-    /// The mean of `value` over the episodes that `other` has too.
-    pub fn mean_beside(&self, other: &Run, value: fn(&Trial) -> Option<f64>) -> f64 {
-        let values = self.trials.rows.iter().take(other.trials.rows.len()).filter_map(value);
-        let (sum, count) =
-            values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
-        sum / count
-    }
-
-    /// The same for the capped means of the episodes whose starts are `chosen`.
-    pub fn time_minus_among(
-        &self,
-        other: &Run,
-        chosen: impl Fn(&Trial) -> bool,
-    ) -> Option<Estimate> {
-        if self.is(other) || !self.is_comparable_to(other) {
-            return None;
-        }
-        let [ours, theirs] = [&self.trials, &other.trials].map(|trials| Trials {
-            rows: trials.rows.iter().filter(|trial| chosen(trial)).cloned().collect(),
-            conditions: trials.conditions,
-        });
-        let difference = ours.paired_difference(&theirs, Failures::Counted).ok()?;
-        Some(self.with_solver_variance_of_both(other, difference, chosen))
-    }
-
-    fn with_solver_variance_of_both(
-        &self,
-        other: &Run,
-        difference: Estimate,
-        counts: impl Fn(&Trial) -> bool,
-    ) -> Estimate {
-        let (ours, theirs) = (&self.trials.rows, &other.trials.rows);
-        let value = |trial: &Trial| counts(trial).then(|| time(trial));
-        let shared = ours.len().min(theirs.len());
-        // Two searches may use the very same solves, whose scatter then cancels.
-        if (ours.len(), self.solves()) == (theirs.len(), other.solves()) {
-            let gap = |trial: &Trial| {
-                Some(value(trial)? - value(theirs.get(trial.episode - ours[0].episode)?)?)
-            };
-            return difference.with_solver_variance(self.trials.solver_variance(
-                self.solves(),
-                shared,
-                gap,
-            ));
-        }
-        let extra = |run: &Run| run.trials.solver_variance(run.solves(), shared, value);
-        difference.with_solver_variance(extra(self)).with_solver_variance(extra(other))
-    }
-
     /// A line in the policy's colour.
     pub fn line(&self, points: impl IntoIterator<Item: Into<Point>>) -> Series {
         Series::line(&self.name, self.look.0, points).footnote(self.mark())
     }
 }
 
-/// For trials that do not record it. Only solved policies had the guard unless a study said otherwise.
-fn usual_guard(policy: &str) -> Option<bool> {
-    let mut guards = policy.split(',').map(|name| !Heuristic::is_built_in_name(name));
-    let first = guards.next().filter(|_| !policy.contains("guarded:"))?;
-    guards.all(|guard| guard == first).then_some(first)
-}
-
 /// The best first. A search with fewer episodes is placed by its difference from the longest on
 /// those episodes, which may be easier or harder than the rest.
 pub(crate) fn sort_by_rank<'r, 'a>(runs: &mut [&'r Run<'a>]) {
     let Some(&longest) = runs.iter().rev().max_by_key(|run| run.summary.episodes) else { return };
-    let capped = |trial: &Trial| Some(time(trial));
     let score = |run: &Run| match run.summary.episodes < longest.summary.episodes
         && run.task == longest.task
     {
-        true => run.capped_mean() + longest.capped_mean() - longest.mean_beside(run, capped),
+        true => {
+            let on_these = Part::ALL.shared_by([run, longest]).mean_time(&longest.trials);
+            run.capped_mean() + longest.capped_mean() - on_these
+        }
         false => run.capped_mean(),
     };
     let mut scored: Vec<(f64, &'r Run<'a>)> = runs.iter().map(|&run| (score(run), run)).collect();
@@ -384,7 +289,8 @@ pub(crate) fn failure_mark(fails_often: bool) -> &'static str {
 pub(crate) fn failure_rings(places: impl IntoIterator<Item = [f64; 2]>) -> Option<Series> {
     let places: Vec<[f64; 2]> = places.into_iter().collect();
     let label = "fails in over 1% of episodes";
-    (!places.is_empty()).then(|| Series::line(label, INK, places).scattered(Marker::Ring))
+    (!places.is_empty())
+        .then(|| Series::line(label, INK, places).scattered(Marker::Ring).off_scale(true))
 }
 
 pub fn time(trial: &Trial) -> f64 {

@@ -1,6 +1,6 @@
 //! A study's problems, and which of their searches belong together.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, cmp::Reverse};
 
 use plumetrace_plume::{
     likelihood::{Convergence, Symmetry, Tables},
@@ -10,7 +10,9 @@ use plumetrace_search::policies::OPENING_PREFIX;
 
 use super::{
     excerpt::Excerpt,
-    run::{Clock, Model, Run, sort_by_rank},
+    paired::Part,
+    ranking::{entrants, other_terms},
+    run::{Clock, Estimate, Model, Run, sort_by_rank},
     typical::{MAX_POLICIES, TypicalEpisode},
     words::{listed, plume_title},
 };
@@ -44,6 +46,8 @@ pub struct Case<'a> {
     pub runs: Vec<Run<'a>>,
     /// Searches that are in `runs` too, with more episodes or solves. No comparison counts them again.
     pub repeats: Vec<Run<'a>>,
+    /// The indices of the runs in its ranking, the best first.
+    pub(crate) ranked: Vec<usize>,
 }
 
 impl<'a> Study<'a> {
@@ -53,6 +57,11 @@ impl<'a> Study<'a> {
 
     pub fn main(&self) -> &Case<'a> {
         &self.cases[self.manifest.main_problem()]
+    }
+
+    /// In Kolmogorov times, if the study simulates its flow.
+    pub fn frame_interval(&self) -> Option<f64> {
+        self.manifest.settings["simulate"]["frame_interval"].as_f64()
     }
 
     /// The cases that were searched.
@@ -75,7 +84,7 @@ impl<'a> Case<'a> {
         let threshold = problem.threshold.filter(|_| thresholds_differ);
         let threshold = threshold.map(|value| format!("threshold {}", significant(value, 4)));
         let title = listed([Some(plume.clone()), threshold]);
-        Self {
+        let unranked = Self {
             problem,
             plume,
             title,
@@ -85,7 +94,12 @@ impl<'a> Case<'a> {
             excerpt: Excerpt::default(),
             runs,
             repeats,
-        }
+            ranked: Vec::new(),
+        };
+        let mut candidates = unranked.with_plainest_model();
+        let index = |run: &Run| unranked.runs.iter().take_while(|other| !other.is(run)).count();
+        candidates.sort_by_key(|run| index(run));
+        Self { ranked: entrants(&candidates).into_iter().map(index).collect(), ..unranked }
     }
 
     /// Their frame time gives the searches a clock.
@@ -155,27 +169,58 @@ impl<'a> Case<'a> {
         self.runs.iter().filter(|run| run.search.trained_on.is_none())
     }
 
-    /// The searches in the unaltered world, the best first: the movie at its own speed if there is
-    /// one, under the first protocol.
+    /// The frames that pass in a move, unless a sweep says otherwise.
+    pub fn flow_time(&self) -> f64 {
+        self.problem.flow_time.unwrap_or(1.0)
+    }
+
+    /// The searches in the unaltered world: the movie at the study's own flow time if there is one,
+    /// under the first protocol.
     pub fn unaltered(&self) -> Vec<&Run<'a>> {
         let alteration = |run: &&Run| {
             let SearchEntry { alpha, flow_time, world, .. } = run.search;
-            (world.is_some(), alpha.is_some(), flow_time.is_none(), *flow_time != Some(1.0))
+            (
+                world.is_some(),
+                alpha.is_some(),
+                flow_time.is_none(),
+                *flow_time != Some(self.flow_time()),
+            )
         };
         self.with_own_likelihood()
             .min_by_key(alteration)
             .map_or(Vec::new(), |least| self.on_same_starts(least))
     }
 
-    /// The searches with this problem's own likelihood and the starts of `run`, the best first.
+    /// The searches with this problem's own likelihood and the starts of `run`.
     pub fn on_same_starts(&self, run: &Run) -> Vec<&Run<'a>> {
         let mut runs: Vec<_> =
             self.with_own_likelihood().filter(|other| other.shares_starts(run)).collect();
-        sort_by_rank(&mut runs);
+        self.sort(&mut runs);
         runs
     }
 
-    /// One search for each policy, all with the same plainest model, the best first.
+    /// The ranking comes first. The rest are grouped by their terms, with the best of each first.
+    fn sort(&self, runs: &mut [&Run<'a>]) {
+        sort_by_rank(runs);
+        runs.sort_by_cached_key(|run| {
+            let place = self.ranked.iter().take_while(|&&index| !self.runs[index].is(run)).count();
+            (place, run.model_words(), run.team_size(), Reverse(run.guarded))
+        });
+    }
+
+    /// The searches that are compared like with like, the best first.
+    pub fn ranked(&self) -> Vec<&Run<'a>> {
+        self.ranked.iter().map(|&index| &self.runs[index]).collect()
+    }
+
+    /// What a search in the unaltered world had that keeps it out of the ranking.
+    pub fn unranked_for(&self, run: &Run) -> Option<String> {
+        let ranked = self.ranked();
+        let leader = ranked.first().filter(|_| ranked.iter().all(|other| !other.is(run)))?;
+        Some(other_terms(run, leader).unwrap_or("too few episodes".to_owned()))
+    }
+
+    /// One search for each policy, all with the same plainest model.
     pub fn with_plainest_model(&self) -> Vec<&Run<'a>> {
         let mut runs = self.unaltered();
         let plainest = runs.iter().map(|run| run.model()).reduce(|a, b| if b < a { b } else { a });
@@ -183,48 +228,24 @@ impl<'a> Case<'a> {
         runs
     }
 
-    /// Of those, the searches of the smallest team, if that has rivals: a larger one has more help.
-    pub fn of_smallest_team(&self) -> Vec<&Run<'a>> {
-        let runs = self.with_plainest_model();
-        let least = runs.iter().map(|run| run.team_size()).min();
-        let mut smallest = runs.clone();
-        smallest.retain(|run| Some(run.team_size()) == least);
-        if smallest.len() > 1 { smallest } else { runs }
-    }
-
-    /// Of those, a set that can be compared like with like: with the same guard, world, starts and
-    /// time limit. A guarded set comes before a larger one, and then the study's order decides.
-    pub fn comparable(&self) -> Vec<&Run<'a>> {
-        let runs = self.of_smallest_team();
-        let alike = |one: &Run| -> Vec<_> {
-            runs.iter()
-                .copied()
-                .filter(|run| run.is(one) || run.has_starts_of(one) && run.is_comparable_to(one))
-                .collect()
-        };
-        let listed = self.runs.iter().filter(|run| runs.iter().any(|other| other.is(run)));
-        listed
-            .map(alike)
-            .rev()
-            .max_by_key(|set| (set.len() > 1, set[0].guarded, set.len()))
-            .unwrap_or_default()
-    }
-
-    /// The smallest team's, with a policy that ran with and without the guard only once, as the study first
-    /// lists it.
+    /// Of those, each policy once. Teams of another size are left out if the leader has rivals.
     pub fn one_per_policy(&self) -> Vec<&Run<'a>> {
-        let candidates = self.of_smallest_team();
-        let listed = self.runs.iter().filter(|run| candidates.iter().any(|other| other.is(run)));
-        let mut runs = distinct(listed, |run| &run.search.policy);
-        sort_by_rank(&mut runs);
-        runs
+        let mut runs = self.with_plainest_model();
+        if let [leader, _, ..] = self.ranked()[..] {
+            runs.retain(|run| run.team_size() == leader.team_size());
+        }
+        distinct(runs, |run| &run.search.policy)
     }
 
-    /// As many of those as can be read together. Of two with one opening, only the better is drawn.
+    /// As many of those as can be read together. Of two with one opening or the same times, only
+    /// the first is drawn.
     pub fn best_few(&self) -> Vec<&Run<'a>> {
         let runs =
             distinct(self.one_per_policy(), |run| run.search.policy.replace(OPENING_PREFIX, ""));
-        runs.into_iter().take(MAX_POLICIES).collect()
+        let is_new = |&(place, run): &(usize, &&Run)| {
+            runs[..place].iter().all(|other| !other.has_times_of(run, Part::ALL))
+        };
+        runs.iter().enumerate().filter(is_new).map(|(_, &run)| run).take(MAX_POLICIES).collect()
     }
 
     /// The episode that pictures and the replay show.
@@ -256,13 +277,23 @@ impl<'a> Case<'a> {
         };
         let mut rivals: Vec<_> =
             self.runs.iter().filter(alike).filter(|other| other.is_heuristic()).collect();
-        sort_by_rank(&mut rivals);
+        self.sort(&mut rivals);
         baseline_among(&rivals)
+    }
+
+    /// The same, unless `run` is that heuristic under another name.
+    pub fn rival_heuristic(&self, run: &Run) -> Option<&Run<'a>> {
+        self.baseline(run).filter(|baseline| !baseline.has_times_of(run, Part::ALL))
+    }
+
+    /// The percentage of that heuristic's capped mean that `run` saves.
+    pub fn margin(&self, run: &Run) -> Option<Estimate> {
+        run.margin_over(self.rival_heuristic(run)?, Part::ALL)
     }
 }
 
 /// Of ranked searches, `tuned`, or without it the best heuristic.
-pub(crate) fn baseline_among<'r, 'a>(runs: &[&'r Run<'a>]) -> Option<&'r Run<'a>> {
+pub(super) fn baseline_among<'r, 'a>(runs: &[&'r Run<'a>]) -> Option<&'r Run<'a>> {
     let heuristics = || runs.iter().copied().filter(|run| run.is_heuristic());
     heuristics().find(|run| run.is_tuned()).or(heuristics().next())
 }

@@ -23,10 +23,11 @@ pub fn episode_to_trace(groups: &[Vec<Trials>]) -> Option<usize> {
     typical_episode(&Vec::from_iter(groups.iter().filter_map(|group| group.iter().min_by(by_mean))))
 }
 
-/// It is typical of the four best.
+/// It is typical of the four best that differ.
 fn typical_episode(searches: &[&Trials]) -> Option<usize> {
     let mut searches = searches.to_vec();
     searches.sort_by(|a, b| capped_mean(a).total_cmp(&capped_mean(b)));
+    searches.dedup_by(|a, b| a.rows.iter().zip(&b.rows).all(|(a, b)| a.time == b.time));
     searches.truncate(MAX_POLICIES);
     let (number, _) =
         most_typical(&searches, searches.first()?.rows.iter().map(|trial| trial.episode))?;
@@ -63,7 +64,6 @@ fn most_typical(
 }
 
 impl<'a> TypicalEpisode<'a> {
-    /// `runs` are in the order of their capped means.
     pub(super) fn among(mut runs: Vec<&'a Run<'a>>) -> Option<Self> {
         runs.retain(|run| !run.traces.is_empty());
         let traced = |run: &'a Run, number| {
@@ -75,7 +75,8 @@ impl<'a> TypicalEpisode<'a> {
         let stored: Vec<usize> = numbers
             .filter(|&number| runs.iter().all(|run| traced(run, number).is_some()))
             .collect();
-        let trials: Vec<&Trials> = runs.iter().map(|run| &*run.trials).collect();
+        let mut trials: Vec<&Trials> = runs.iter().map(|run| &*run.trials).collect();
+        trials.sort_by(|a, b| capped_mean(a).total_cmp(&capped_mean(b)));
         let (number, in_order) = most_typical(&trials, stored.iter().copied())?;
         let of_all = typical_episode(&trials) == Some(number);
         let searched = trials.iter().map(|trials| trials.rows.len()).min()?;

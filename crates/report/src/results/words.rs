@@ -1,27 +1,46 @@
 //! Searchers and their conditions, in words.
 
 use plumetrace_base::settings::as_typed;
+use plumetrace_search::policies::Heuristic;
 use serde_json::Value;
 
 use crate::{
-    entry::SearchEntry, manifest::Problem, number::significant, style::Style, theme::distinct,
+    entry::SearchEntry,
+    manifest::{Manifest, Problem},
+    number::significant,
+    style::Style,
+    theme::distinct,
 };
 
-/// A label for the whole of `search.policy` comes before those of a team's members.
-pub(super) fn policy_name(style: &Style, search: &SearchEntry) -> String {
-    let members: Vec<&str> = search.policy.split(',').collect();
+/// A label for the whole of `policy` comes before those of a team's members.
+pub(crate) fn team_name(style: &Style, policy: &str) -> String {
+    let members: Vec<&str> = policy.split(',').collect();
     let counted = |name: &&str| match members.iter().filter(|other| **other == *name).count() {
         1 => style.label(name),
         count => format!("{count} × {}", style.label(name)),
     };
     let team = || distinct(&members, |name| **name).into_iter().map(counted).collect::<Vec<_>>();
-    let name = style.labels.get(&search.policy).cloned().unwrap_or_else(|| team().join(" + "));
+    style.labels.get(policy).cloned().unwrap_or_else(|| team().join(" + "))
+}
+
+pub(super) fn policy_name(manifest: &Manifest, search: &SearchEntry) -> String {
+    let name = team_name(&manifest.style, &search.policy);
     let options = listed([
         search.lookahead.map(|depth| format!("lookahead {depth}")),
-        search.guard.map(|guard| if guard { "guarded" } else { "unguarded" }.to_owned()),
+        lacks_guard(manifest, search).then(|| "unguarded".to_owned()),
         Some(search.varied_words(&search.tuning)),
     ]);
     if options.is_empty() { name } else { format!("{name} ({options})") }
+}
+
+/// Whether a reader of the study would expect it to have the guard that it lacks.
+fn lacks_guard(manifest: &Manifest, search: &SearchEntry) -> bool {
+    let misleads = |other: &SearchEntry| {
+        other.guarded() == Some(true)
+            && (other.policy == search.policy || Heuristic::keeps_belief(&search.policy))
+    };
+    let mut all = manifest.problems.iter().flat_map(|problem| &problem.searches);
+    search.guarded() == Some(false) && all.any(misleads)
 }
 
 /// The conditions that a caption always states, unless they are the plain ones, and their words.
@@ -86,6 +105,14 @@ pub fn listed(parts: impl IntoIterator<Item = Option<String>>) -> String {
     parts.join(", ")
 }
 
+/// "a", "a and b", or "a, b and c".
+pub fn in_words(items: impl IntoIterator<Item = String>) -> String {
+    match &Vec::from_iter(items)[..] {
+        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        few => few.concat(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -97,12 +124,15 @@ mod tests {
         });
         let search = SearchEntry {
             policy: "infotaxis,greedy,infotaxis".into(),
-            guard: Some(true),
+            lookahead: Some(2),
             conditions: serde_json::from_value(conditions).unwrap(),
             varied: ["max_time".to_owned()].into(),
             ..SearchEntry::default()
         };
-        assert_eq!(policy_name(&Style::default(), &search), "2 × infotaxis + greedy (guarded)");
+        assert_eq!(
+            policy_name(&Manifest::default(), &search),
+            "2 × infotaxis + greedy (lookahead 2)"
+        );
         assert_eq!(
             condition_words(&search, None),
             "starts 9 cells away, miss rate 0.25, max time 20"

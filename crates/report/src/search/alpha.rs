@@ -6,7 +6,7 @@
 use ndarray::{Array3, ArrayViewD, Axis as Dimension, Slice, Zip};
 use plumetrace_base::{
     geometry::{AXIS_NAMES, Move},
-    quantiles::quantile,
+    quantiles::{normal_quantile, quantile},
 };
 use plumetrace_plume::likelihood::Tables;
 
@@ -19,10 +19,12 @@ use crate::{
     table::{Entry, Table},
 };
 
-/// The pairs that uncorrelated hits must give for α to be measured.
+/// A map shows α where chance alone would give it no greater standard error.
+const MOST_ERROR: f64 = 0.06;
+/// The pairs that uncorrelated hits must give for a cell to count in the summary.
 const LEAST_PAIRS: f64 = 5.0;
 /// A cell pools its counts with cells at most this far away along each axis.
-const WIDEST_POOL: usize = 4;
+const WIDEST_POOL: usize = 3;
 /// No pair at all counts as this many, since it would give an infinite α.
 const LEAST_SEEN: f64 = 0.5;
 const HIGHEST: f64 = 2.0;
@@ -69,8 +71,8 @@ fn maps<'a>(
     let panels = titled.filter_map(panels).flatten().collect();
     let caption = format!(
         "{about} Hits are correlated where $α$ < 1 and anticorrelated where $α$ > 1. Each cell is \
-         pooled with its neighbours, up to {WIDEST_POOL} cells away, until uncorrelated hits would \
-         give {LEAST_PAIRS} pairs in a row. Where hits are too rare for that, there is no data.{}",
+         pooled with its neighbours, up to {WIDEST_POOL} cells away, until chance alone would give $α$ a \
+         standard error under {MOST_ERROR}. Where hits are too rare or too certain for that, there is no data.{}",
         scene.about_slices()
     );
     scene.figure(file, caption, panels).colour_bar(axis, Ramp::Diverging)
@@ -83,6 +85,9 @@ struct Pairs {
     seen: Array3<f64>,
     /// The same, if hits were uncorrelated.
     expected: Array3<f64>,
+    /// How many samples make an independent one. Frames are correlated, and a symmetry counts those
+    /// on the wind's axis more than once.
+    redundancy: Array3<f64>,
 }
 
 impl Pairs {
@@ -97,11 +102,22 @@ impl Pairs {
             field(counts.index_axis(Dimension(0), 1).index_axis(Dimension(0), step.index()))
         });
         let expected = &tried.values * &field(tables.hit.value.view()).values;
-        Self { tried, seen: seen.values, expected }
+        let redundancy = Zip::from(&tables.hit.value)
+            .and(&tables.hit.low)
+            .and(&tables.hit.high)
+            .and(&tables.hit_counts.samples)
+            .map_collect(|hit, low, high, samples| {
+                ((high - low) / (2.0 * normal_quantile(0.975))).powi(2) * samples
+                    / (hit * (1.0 - hit))
+            });
+        let redundancy = field(redundancy.view()).values.mapv(|samples| samples.max(1.0));
+        Self { tried, seen: seen.values, expected, redundancy }
     }
 
     fn alpha(&self) -> Field {
-        let values = Zip::indexed(&self.expected).map_collect(|(x, y, z), &own| {
+        let [tried, seen, expected] = [&self.tried.values, &self.seen, &self.expected]
+            .map(|counts| counts / &self.redundancy);
+        let values = Zip::indexed(&expected).map_collect(|(x, y, z), &own| {
             let pooled = |counts: &Array3<f64>, reach: usize| {
                 let around = counts.slice_each_axis(|axis| {
                     let middle = [x, y, z][axis.axis.index()];
@@ -109,12 +125,15 @@ impl Pairs {
                 });
                 around.sum()
             };
-            let is_enough = |&reach: &usize| pooled(&self.expected, reach) >= LEAST_PAIRS;
-            (0..=WIDEST_POOL).filter(|_| own > 0.0).find(is_enough).map_or(f64::NAN, |reach| {
-                let tried = pooled(&self.tried.values, reach);
-                let seen = pooled(&self.seen, reach).max(LEAST_SEEN);
-                (seen / tried).ln() / (pooled(&self.expected, reach) / tried).ln()
-            })
+            let alpha = |reach: usize| {
+                let [tried, seen, expected] =
+                    [&tried, &seen, &expected].map(|counts| pooled(counts, reach));
+                let hit = expected / tried;
+                let error = ((1.0 - hit) / expected).sqrt() / -hit.ln();
+                (error < MOST_ERROR && hit < 1.0)
+                    .then(|| (seen.max(LEAST_SEEN) / tried).ln() / hit.ln())
+            };
+            (0..=WIDEST_POOL).filter(|_| own > 0.0).find_map(alpha).unwrap_or(f64::NAN)
         });
         Field { values, ..self.tried }
     }
@@ -180,28 +199,35 @@ fn share(cells: &[[f64; 3]], holds: fn([f64; 3]) -> bool) -> f64 {
 #[cfg(test)]
 mod tests {
     use plumetrace_base::{geometry::Cell, random::stream};
-    use rand_distr::{Distribution, Poisson};
+    use rand_distr::{Binomial, Distribution};
 
     use super::*;
 
-    /// The median α shown where each cell expects this many pairs by chance, and the cells with data.
-    fn shown(alpha: f64, expected: f64) -> (f64, usize) {
-        const HIT: f64 = 0.01;
+    /// The α shown in the cells with data, where each expects this many pairs by chance.
+    fn shown(alpha: f64, hit: f64, expected: f64) -> Vec<f64> {
         let (mut random, tried) =
-            (stream(0, "pairs", 0), Array3::from_elem((60, 40, 1), expected / HIT));
-        let seen =
-            tried.map(|tried| Poisson::new(tried * HIT.powf(alpha)).unwrap().sample(&mut random));
-        let (expected, source) = (&tried * HIT, Cell::default());
-        let map = Pairs { tried: Field { axes: 2, values: tried, source }, seen, expected }.alpha();
-        (quantile(map.finite().chain([alpha]), 0.5), map.finite().count())
+            (stream(0, "pairs", 0), Array3::from_elem((60, 40, 1), (expected / hit).round()));
+        let seen = tried.map(|&tried| {
+            Binomial::new(tried as u64, hit.powf(alpha)).unwrap().sample(&mut random) as f64
+        });
+        let (expected, redundancy) = (&tried * hit, Array3::ones(tried.dim()));
+        let tried = Field { axes: 2, values: tried, source: Cell::default() };
+        Pairs { tried, seen, expected, redundancy }.alpha().finite().collect()
     }
 
     #[test]
-    fn rare_pairs_do_not_seem_correlated() {
-        for (alpha, expected) in [(1.0, 0.3), (1.0, 20.0), (0.6, 0.3)] {
-            let (median, cells) = shown(alpha, expected);
-            assert!((median - alpha).abs() < 0.03 && cells == 2400, "{median} in {cells}");
+    fn neither_rare_nor_certain_hits_seem_correlated() {
+        for (alpha, hit, expected) in
+            [(1.0, 0.01, 1.0), (1.0, 0.01, 20.0), (0.6, 0.01, 1.0), (1.0, 0.9, 200.0)]
+        {
+            let cells = shown(alpha, hit, expected);
+            let misses = || cells.iter().map(|shown| (shown - alpha).abs());
+            assert!(
+                (quantile(cells.clone(), 0.5) - alpha).abs() < 0.02 && cells.len() > 2000,
+                "{hit}"
+            );
+            assert!(quantile(misses(), 0.99) < 0.2, "{hit} {expected}");
         }
-        assert_eq!(shown(1.0, 0.01).1, 0);
+        assert!(shown(1.0, 0.01, 0.1).is_empty() && shown(1.0, 0.999, 200.0).is_empty());
     }
 }

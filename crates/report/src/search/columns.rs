@@ -37,7 +37,7 @@ pub(super) const PROBLEM: Column = Column::new("problem", "Problem", |case, _| c
 pub(super) const POLICY: Column =
     Column::new("policy", "Policy", |_, run| Entry::Marked(run.name.clone(), run.mark()));
 pub(super) const FAILS_OFTEN: Column =
-    Column::new("fails_over_1_percent", "", |_, run| run.fails_often().to_string().into());
+    Column::new("fails_over_1_percent", "", |_, run| run.fails_often().into());
 pub(super) const CAPPED: Column =
     Column::new("mean_time_capped", "Capped mean $T$", |_, run| run.capped(time).into());
 pub(super) const SECONDS: Column =
@@ -52,6 +52,13 @@ pub(super) const MEAN: Column =
 pub(super) const EXCESS: Column =
     Column::new("mean_excess", "Mean excess over successes", |_, run| {
         run.over_successes(excess).into()
+    });
+pub(super) const SCATTER: Column = Column::new("sd_time_capped", "Capped SD", |_, run| {
+    Entry::Number(round_to_digits(run.scatter(|trial| Some(time(trial))), 3))
+});
+pub(super) const SCATTER_IN_SUCCESSES: Column =
+    Column::new("sd_time", "SD over successes", |_, run| {
+        Entry::Number(round_to_digits(run.scatter(|trial| trial.found.then(|| time(trial))), 3))
     });
 pub(super) const MEDIAN: Column =
     Column::new("median_time", "Median", |_, run| Entry::Number(run.summary.median_time));
@@ -70,10 +77,17 @@ pub(super) const EPISODES: Column =
     Column::new("episodes", "Episodes", |_, run| Entry::Count(run.summary.episodes));
 pub(super) const OVER_BASELINE: Column =
     Column::new("difference_capped", "Capped mean less reference heuristic", |case, run| {
-        interval(case.baseline(run).and_then(|best| run.time_minus(best, Failures::Counted)))
+        interval(case.rival_heuristic(run).and_then(|best| run.time_minus(best, Failures::Counted)))
     });
+pub(super) const MARGIN: Column =
+    Column::new("capped_margin_percent", "Margin over it (%)", |case, run| {
+        interval(case.margin(run))
+    });
+pub(super) const OTHER_TERMS: Column = Column::new("other_terms", "Other terms", |case, run| {
+    case.unranked_for(run).map_or(Entry::Missing, Entry::Text)
+});
 pub(super) const OVER_BASELINE_IN_SUCCESSES: Column = Column::new("difference", "", |case, run| {
-    interval(case.baseline(run).and_then(|best| run.time_minus(best, Failures::LeftOut)))
+    interval(case.rival_heuristic(run).and_then(|best| run.time_minus(best, Failures::LeftOut)))
 });
 pub(super) const OVER_UNAWARE: Column =
     Column::new("aware_difference_capped", "Capped mean less unaware", |case, run| {

@@ -4,21 +4,23 @@ use plumetrace_search::model::Family;
 
 use super::{
     columns::{
-        CAPPED, CAPPED_EXCESS, CAPPED_MEANING, Column, EPISODES, EXCESS, FAILURES, GUARD, MEAN,
-        OVER_BASELINE, OVER_BASELINE_IN_SUCCESSES, P99, POLICY, PROBLEM, Row, SECONDS, tabulate,
+        CAPPED, CAPPED_EXCESS, CAPPED_MEANING, Column, EPISODES, EXCESS, FAILURES, GUARD, MARGIN,
+        MEAN, OTHER_TERMS, OVER_BASELINE, OVER_BASELINE_IN_SUCCESSES, P99, POLICY, PROBLEM, Row,
+        SECONDS, tabulate,
     },
     curves::on_curves,
+    scale::is_far_behind,
     sweeps::Sweep,
 };
 use crate::{
     plot::{Axis, Figure, Panel, Point, Width},
-    results::{Case, Clock, Run, Study, excess, failure_rings, time},
+    results::{Case, Clock, EVEN, Run, Study, excess, failure_rings, time},
     section::Section,
     table::Table,
     theme::distinct,
 };
 
-const RANKED: &str = "in moves, with standard errors, the best first. The difference from the reference \
+const RANKED: &str = "in moves, with standard errors. Of searches on the same terms, the best is first. The difference from the reference \
                       heuristic is paired, and has its 95% interval.";
 const PLAIN: &str = "plain search";
 
@@ -43,10 +45,12 @@ pub(super) fn add_problems(section: &mut Section, study: &Study) {
     let columns = [
         PROBLEM,
         POLICY,
+        OTHER_TERMS,
         EPISODES,
         CAPPED,
         SECONDS,
         OVER_BASELINE,
+        MARGIN,
         MEAN,
         P99,
         FAILURES,
@@ -75,18 +79,28 @@ fn against_wind(study: &Study, rows: &[Row], conditions: &str) -> Figure {
     let points = rows.iter().filter_map(|&(case, run)| Some((case.problem.wind?, run)));
     let sweep = Sweep::new(format!("Wind {}", study.style().wind_label), points.collect());
     let caption = format!(
-        "Mean excess time against the wind{conditions}, with 95% intervals: (a) with a failure \
-         counted as $T$_{{max}}, and (b) over the successes alone, which flatters a policy that \
-         fails often."
+        "Arrival times against the wind{conditions}, with 95% intervals: (a) the mean excess with a \
+         failure counted as $T$_{{max}}, (b) the paired margin over the reference heuristic, (c) the \
+         mean excess over the successes alone, which flatters a policy that fails often, and (d) the \
+         failures."
     );
     let panels = [
         sweep.times("Capped mean excess", |run| run.capped(excess)).title("All episodes"),
+        margins(&sweep, rows).title("Margin"),
         sweep
             .times("Mean excess over successes", |run| run.over_successes(excess))
             .title("Successes"),
         sweep.failures(),
     ];
-    Figure::new("excess-time", caption, panels).arranged(Width::Double, 3)
+    Figure::new("excess-time", caption, panels)
+}
+
+/// Times may change far more along a sweep than between its policies, which this tells apart.
+fn margins(sweep: &Sweep, rows: &[Row]) -> Panel {
+    sweep.panel("Margin over the reference (%)", |run| {
+        let own = rows.iter().find(|(_, other)| other.is(run));
+        own.and_then(|(case, _)| case.margin(run)).unwrap_or(EVEN)
+    })
 }
 
 /// The windy problems that differ only in their emission, with each policy that finds the source.
@@ -113,22 +127,28 @@ pub(super) fn against_emission(study: &Study) -> Figure {
 /// A row of panels for each plume that was searched at several thresholds.
 pub(super) fn against_threshold(study: &Study) -> Figure {
     let (cases, mut panels) = (study.searched(), Vec::new());
+    let (label, unit) = match study.manifest.settings["likelihood"]["relative_threshold"].is_null()
+    {
+        true => ("Threshold $c$_{thr}", ""),
+        false => ("Relative threshold", " as a multiple of the mean non-zero concentration,"),
+    };
     for plume in distinct(cases.iter().map(|case| &case.plume), |plume| *plume) {
         let own: Vec<&Case> = cases.iter().copied().filter(|case| case.plume == *plume).collect();
-        let points =
-            rows_of(&own).into_iter().filter_map(|(case, run)| Some((case.threshold()?, run)));
-        let sweep = Sweep::new("Threshold $c$_{thr}".to_owned(), points.collect());
+        let rows = rows_of(&own);
+        let points = rows.iter().filter_map(|&(case, run)| Some((case.problem.threshold?, run)));
+        let sweep = Sweep::new(label.to_owned(), points.collect());
         if sweep.runs().next().is_some() {
             panels.push(sweep.times("Capped mean $T$", |run| run.capped(time)).title(plume));
             panels.push(sweep.times("Capped mean excess", |run| run.capped(excess)).title(plume));
+            panels.push(margins(&sweep, &rows).title(plume));
         }
     }
     let caption = format!(
-        "Arrival time against the least concentration that counts as a hit, with 95% intervals. \
+        "Arrival time against the least concentration that counts as a hit,{unit} with 95% intervals. \
          {CAPPED_MEANING} A search that starts at a hit starts nearer to the source at a higher \
          threshold, so the excess over the starting distance is the fairer measure."
     );
-    Figure::new("time-against-threshold", caption, panels).arranged(Width::Double, 2)
+    Figure::new("time-against-threshold", caption, panels).arranged(Width::Double, 3)
 }
 
 /// The policies under each protocol, world and noise, on the problems that have several.
@@ -186,8 +206,13 @@ fn dots(name: &str, setting: &str, groups: &[(String, Vec<&Run>)]) -> Figure {
             let mean = clock(run).estimate(run.capped(excess));
             Point::within(mean.mean, row, mean.low, mean.high)
         };
-        let mark =
-            |run: &&Run| run.line([place(run)]).unlisted().scattered(run.look.1).bars_along_x();
+        let all = Vec::from_iter(
+            runs.iter().map(|run| place(run)).map(|at| (at.x, (at.high - at.low) / 2.0)),
+        );
+        let mark = |run: &&Run| {
+            let series = run.line([place(run)]).unlisted().scattered(run.look.1).bars_along_x();
+            series.off_scale(is_far_behind(place(run).x, &all))
+        };
         let failing = runs.iter().filter(|run| run.fails_often()).map(|run| place(run).place());
         let unit = runs.first().map_or("", |run| clock(run).unit());
         Panel::new(

@@ -1,5 +1,6 @@
 //! The measure C of how slowly the posterior converges, in its three cases.
 
+use ndarray::Array2;
 use plumetrace_base::quantiles::quantile;
 use plumetrace_plume::likelihood::{Convergence, Measure};
 
@@ -13,8 +14,6 @@ use crate::{
 };
 
 const CASES: [&str; 3] = ["uncorrelated data", "aware searcher", "unaware searcher"];
-/// The maps' colours span this ratio of values.
-const DYNAMIC_RANGE: f64 = 1e3;
 
 pub(super) fn add(section: &mut Section, study: &Study) {
     let measured: Vec<(&Case, &Convergence)> =
@@ -32,26 +31,28 @@ fn measures(convergence: &Convergence) -> [&Measure; 3] {
 }
 
 fn maps(case: &Case, convergence: &Convergence) -> Figure {
-    let measures = measures(convergence);
-    let top = quantile(measures.iter().flat_map(|measure| measure.map.iter().copied()), 0.999);
-    let (scene, axis) = (case.scene(), Axis::log("$C$").range(top / DYNAMIC_RANGE, top));
-    let panels = |(name, measure): (&&str, &Measure)| {
-        scene.panels(
-            name,
-            &Field::new(measure.map.view().into_dyn(), convergence.source_cell),
-            &axis,
-        )
+    let [uncorrelated, aware, unaware] = measures(convergence).map(|measure| &measure.map);
+    let rises = [
+        ("Aware less uncorrelated", aware - uncorrelated),
+        ("Unaware less aware", unaware - aware),
+    ];
+    let reach = quantile(rises.iter().flat_map(|(_, rise)| rise).map(|rise| rise.abs()), 0.99);
+    let (scene, axis) = (case.scene(), Axis::linear("Difference in $C$").range(-reach, reach));
+    let panels = |(title, rise): &(&str, Array2<f64>)| {
+        scene.panels(title, &Field::new(rise.view().into_dyn(), convergence.source_cell), &axis)
     };
     let caption = format!(
-        "$C$ = Σ_{{$t$}} Cov($λ$_{{$t$}}, $λ$_{{1}}){}, summed to a lag of {}, where $λ$_{{$t$}} is the \
+        "What correlations add to $C$ = Σ_{{$t$}} Cov($λ$_{{$t$}}, $λ$_{{1}}){}, summed to a lag of {}, where $λ$_{{$t$}} is the \
          log-likelihood of observation $t$. The searcher steps back and forth across the wind at \
-         each cell. The larger $C$ is, the more slowly the posterior converges.{}",
+         each cell. The larger $C$ is, the more slowly the posterior converges. (a) A \
+         searcher that is aware of the correlations, less one that meets none. (b) One that is unaware of \
+         them, less one that is aware.{}",
         case.title_in_brackets(),
         convergence.truncation,
         scene.about_slices()
     );
-    let panels = CASES.iter().zip(measures).flat_map(panels).collect();
-    scene.figure("convergence", caption, panels).colour_bar(axis, Ramp::Warm)
+    let panels = rises.iter().flat_map(panels).collect();
+    scene.figure("convergence", caption, panels).colour_bar(axis, Ramp::Loss)
 }
 
 fn partial_sums(case: &Case, convergence: &Convergence) -> Figure {

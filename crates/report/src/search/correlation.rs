@@ -15,7 +15,7 @@ pub(super) fn section(study: &Study) -> Section {
     alpha::add(&mut section, study);
     history::add(&mut section, study);
     add_sweep(&mut section, study, &ALPHA);
-    add_sweep(&mut section, study, &FLOW_TIME);
+    add_sweep(&mut section, study, &flow_time(study));
     convergence::add(&mut section, study);
     section
 }
@@ -26,6 +26,10 @@ struct Setting {
     label: &'static str,
     meaning: &'static str,
     value: fn(&SearchEntry) -> Option<f64>,
+    /// The value that the others are compared with.
+    plain: f64,
+    /// What a value of 1 is shown as.
+    unit: f64,
 }
 
 const ALPHA: Setting = Setting {
@@ -34,15 +38,25 @@ const ALPHA: Setting = Setting {
     label: "Artificial correlation $α$",
     meaning: "an artificial correlation that leaves Pr(hit) unchanged; $α$ = 1 is uncorrelated",
     value: |search| search.alpha,
+    plain: 1.0,
+    unit: 1.0,
 };
 
-const FLOW_TIME: Setting = Setting {
-    name: "flow-time",
-    symbol: "$c$",
-    label: "Flow-time factor $c$",
-    meaning: "the number of frames that pass in a move; $c$ = 0 is a frozen flow",
-    value: |search| search.flow_time,
-};
+/// In a simulation it is in Kolmogorov times, however close the frames are.
+fn flow_time(study: &Study) -> Setting {
+    Setting {
+        name: "flow-time",
+        symbol: "$c$",
+        label: "Flow-time factor $c$",
+        meaning: match study.frame_interval() {
+            Some(_) => "the Kolmogorov times that pass in a move; $c$ = 0 is a frozen flow",
+            None => "the number of frames that pass in a move; $c$ = 0 is a frozen flow",
+        },
+        value: |search| search.flow_time,
+        plain: study.main().flow_time(),
+        unit: study.frame_interval().unwrap_or(1.0),
+    }
+}
 
 /// Draws the case that sweeps the setting furthest. Times stay in moves, whose length may be swept.
 fn add_sweep(section: &mut Section, study: &Study, setting: &Setting) {
@@ -73,13 +87,20 @@ fn add_sweep(section: &mut Section, study: &Study, setting: &Setting) {
     );
     section.figure(Figure::new(format!("time-against-{}", setting.name), caption, panels));
     let name = format!("effect-of-{}", setting.name);
-    section.table(effects::of_sweep(&name, setting.symbol, case, sweep.points(), far));
+    section.table(effects::of_sweep(
+        &name,
+        setting.symbol,
+        case,
+        sweep.points(),
+        (setting.plain * setting.unit, far),
+    ));
 }
 
 /// Keeps to the first protocol and world, and leaves out fitted models unless there is no other.
 fn sweep<'a>(case: &'a Case, setting: &Setting) -> Sweep<'a> {
-    let swept =
-        case.with_own_likelihood().filter_map(|run| Some(((setting.value)(run.search)?, run)));
+    let swept = case
+        .with_own_likelihood()
+        .filter_map(|run| Some(((setting.value)(run.search)? * setting.unit, run)));
     let mut points: Vec<(f64, &Run)> = swept.collect();
     let key = |run: &'a Run| (run.search.fitted, &run.conditions);
     let varies = |&&(value, run): &&(f64, &'a Run)| {

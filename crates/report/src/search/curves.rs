@@ -4,19 +4,23 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::columns::CAPPED_MEANING;
+use super::{columns::CAPPED_MEANING, scale::lags};
 use crate::{
     entry::SettingValues,
+    markup::heading_from,
     number::significant,
     plot::{Axis, Figure, Panel, Series},
-    results::{Case, Run, Study, failure_rings, listed, point, setting_words, time},
+    results::{Case, Run, Study, failure_rings, listed, point, setting_words, team_name, time},
     theme::distinct,
 };
 
 const MAX_PANELS: usize = 6;
 /// Values that span this factor go on a logarithmic axis.
 const WIDE_RATIO: f64 = 30.0;
-const AXIS_LABELS: [(&str, &str); 8] = [
+const AXIS_LABELS: [(&str, &str); 11] = [
+    ("solve_time", "Solving time (s)"),
+    ("solve_iterations", "Iterations of the solver"),
+    ("solve_discount", "Discount of the solver"),
     ("miss", "Miss rate"),
     ("false_alarm", "False-alarm rate"),
     ("max_time", "Time limit $T$_{max} (moves)"),
@@ -26,6 +30,12 @@ const AXIS_LABELS: [(&str, &str); 8] = [
     ("source_radius", "Source radius (cells)"),
     ("antennae", "Reach of the antennae (cells)"),
 ];
+
+/// A setting's name as the heading of an axis or a column.
+pub(super) fn setting_label(name: &str) -> String {
+    let words = AXIS_LABELS.iter().find(|(own, _)| *own == name);
+    words.map_or_else(|| heading_from(&name.replace('_', "-")), |(_, label)| (*label).to_owned())
+}
 
 /// Searches that differ in one number alone, in its order.
 struct Curve<'a> {
@@ -98,11 +108,7 @@ fn figure(study: &Study, name: &str) -> Figure {
         let words = varied.iter().map(|other| setting_words(other, curve.others.get(*other)?));
         listed([has_problems.then(|| curve.case.title.clone())].into_iter().chain(words))
     };
-    let words = AXIS_LABELS.iter().find(|(own, _)| *own == name);
-    let label = words.map_or_else(
-        || crate::markup::heading_from(&name.replace('_', "-")),
-        |(_, label)| (*label).to_owned(),
-    );
+    let label = setting_label(name);
     let values = || curves.iter().flat_map(|curve| &curve.points).map(|&(value, _)| value);
     let (least, most) = (values().fold(f64::INFINITY, f64::min), values().fold(0.0, f64::max));
     let axis = if least > 0.0 && most >= WIDE_RATIO * least { Axis::log } else { Axis::linear };
@@ -110,13 +116,14 @@ fn figure(study: &Study, name: &str) -> Figure {
         let (first, (policy, weight)) = (curve.points[0].1, searcher(curve));
         let policy = weight.map_or(policy, |weight| format!("blend:{}", significant(weight, 3)));
         let points = curve.points.iter().map(|&(value, run)| point(value, run.capped(time)));
-        Series::line(study.style().label(&policy.replace(',', " + ")), first.look.0, points)
-            .marked(first.look.1)
+        Series::line(team_name(study.style(), &policy), first.look.0, points).marked(first.look.1)
     };
     let titles = distinct(curves.iter().map(title), Clone::clone);
     let panel = |own: &String| {
         let curves = || curves.iter().filter(|curve| title(curve) == *own);
         let failing = curves().flat_map(|curve| &curve.points).filter(|(_, run)| run.fails_often());
+        let all = Vec::from_iter(curves().flat_map(|curve| curve.points.iter().copied()));
+        let line = |curve: &Curve| line(curve).off_scale(lags(curve.points.iter().copied(), &all));
         Panel::new(axis(label.clone()), Axis::linear("Capped mean $T$ (moves)"))
             .title(own)
             .with_all(curves().map(line))
@@ -125,8 +132,11 @@ fn figure(study: &Study, name: &str) -> Figure {
     let setting =
         curves.first().filter(|_| !has_problems).map(|curve| curve.case.title_in_brackets());
     let caption = format!(
-        "Mean arrival time{} as the setting “{name}” is swept, with 95% intervals. {CAPPED_MEANING}{}",
+        "Mean arrival time{} against the {}, with 95% intervals. {CAPPED_MEANING}{}",
         setting.unwrap_or_default(),
+        label
+            .split_at_checked(1)
+            .map_or(label.clone(), |(first, rest)| first.to_lowercase() + rest),
         if titles.len() > MAX_PANELS {
             " The table of all searches has the combinations that do not fit."
         } else {

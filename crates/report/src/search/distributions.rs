@@ -1,57 +1,81 @@
 //! How arrival times are spread.
 
-use plumetrace_base::quantiles::quantile;
 use plumetrace_search::episodes::Trial;
 
 use super::columns::about_failures;
 use crate::{
-    number::significant,
-    plot::{Axis, Figure, Panel},
-    results::{Case, Clock, Run, point, time},
+    plot::{Axis, Figure, Panel, Point},
+    results::{Case, Clock, Run, point},
 };
 
-const TIME_BINS: f64 = 30.0;
+const TIME_BINS: f64 = 22.0;
+/// A band may reach almost to zero, so an axis stops this many times below its least value.
+const FOOT: f64 = 3.0;
+
+/// Each bin's first time, and then the end of the last. Widths are even, since an episode's time has
+/// the parity of its distance.
+fn edges(shortest: usize, longest: usize) -> Vec<usize> {
+    let growth = (longest as f64 / shortest as f64).powf(1.0 / TIME_BINS) - 1.0;
+    let next = |&start: &usize| {
+        (start <= longest)
+            .then(|| start + 2 * (start as f64 * growth / 2.0).round().max(1.0) as usize)
+    };
+    std::iter::successors(Some(shortest), next).collect()
+}
 
 pub fn times(case: &Case) -> Figure {
     let runs = case.best_few();
     let clock = Clock::of(runs.iter().copied());
-    let tail = |run: &&Run| quantile(run.successes().map(time), 0.995);
-    // Even, since an episode's time has the parity of its distance.
-    let width =
-        2 * (quantile(runs.iter().map(tail), 0.75) / TIME_BINS / 2.0).ceil().max(1.0) as usize;
-    let starts = |run: &Run| (1..=run.summary.max_time).step_by(width).take(TIME_BINS as usize);
-    let density = |run: &&Run| {
-        run.line(starts(run).map(|start| {
-            let inside =
-                |trial: &Trial| trial.found && (start..start + width).contains(&trial.time);
-            // The time limit may cut the last bin short.
-            let span = width.min(run.summary.max_time + 1 - start) as f64;
-            let density =
-                run.trials.estimate(|trial| Some(f64::from(inside(trial)) / clock(run).time(span)));
-            point(clock(run).time(start as f64 + (span - 1.0) / 2.0), density)
+    let times = || runs.iter().flat_map(|run| &run.trials.rows).map(|trial| trial.time.max(1));
+    let edges = edges(times().min().unwrap_or(1), times().max().unwrap_or(1));
+    let bins = |run: &Run| {
+        let limit = run.summary.max_time;
+        // The time limit may cut the last bin short.
+        let bins = edges.array_windows().map(move |&[start, end]| start..end.min(limit + 1));
+        bins.filter(|bin| !bin.is_empty())
+    };
+    let density = |run: &Run| {
+        Vec::from_iter(bins(run).map(|bin| {
+            let span = clock(run).time(bin.len() as f64);
+            let inside = |trial: &Trial| trial.found && bin.contains(&trial.time);
+            let centre = (bin.start as f64 * (bin.end - 1) as f64).sqrt();
+            point(
+                clock(run).time(centre),
+                run.trials.estimate(|trial| Some(f64::from(inside(trial)) / span)),
+            )
         }))
     };
-    let survival = |run: &&Run| {
-        run.line(
-            starts(run).map(|start| point(clock(run).time(start as f64), run.share_lasting(start))),
-        )
+    let survival = |run: &Run| {
+        let share = |start: usize| point(clock(run).time(start as f64), run.share_lasting(start));
+        Vec::from_iter(bins(run).map(|bin| share(bin.start)))
     };
-    let (first, episodes) =
-        runs.first().map_or((Clock::default(), 1), |run| (clock(run), run.summary.episodes));
-    let (unit, bin) = (first.unit(), first.time(width as f64));
-    // A band may reach almost to zero, so the axis stops a little below one episode.
-    let density_axis = Axis::log("Probability density").starting_at(0.5 / (bin * episodes as f64));
-    let panel = |x: &str, y| Panel::new(Axis::linear(format!("{x} ({unit})")).starting_at(0.0), y);
+    let unit = runs.first().map_or("", |run| clock(run).unit());
+    let panel = |x: &str, y: &str, points: &dyn Fn(&Run) -> Vec<Point>| {
+        let curves = Vec::from_iter(runs.iter().map(|run| points(run)));
+        let least =
+            curves.iter().flatten().map(|point| point.y).filter(|&y| y > 0.0).fold(1.0, f64::min);
+        Panel::new(Axis::log(format!("{x} ({unit})")), Axis::log(y).starting_at(least / FOOT))
+            .with_all(runs.iter().zip(curves).map(|(run, points)| run.line(points)))
+    };
     let panels = [
-        panel("Arrival time $T$", density_axis).with_all(runs.iter().map(density)),
-        panel("Time $t$", Axis::log("Pr($T$ ≥ $t$)")).with_all(runs.iter().map(survival)),
+        panel("Arrival time $T$", "Probability density", &density),
+        panel("Time $t$", "Pr($T$ ≥ $t$)", &survival),
     ];
     let caption = format!(
-        "Arrival times{}: (a) their density, in bins of {} {unit}, and (b) the share of \
+        "Arrival times{}: (a) their density, in logarithmic bins, and (b) the share of \
          episodes still searching. Bands are 95% intervals.{}",
         case.setting_in_brackets(&runs),
-        significant(bin, 4),
         about_failures(&runs)
     );
     Figure::new("arrival-time-distributions", caption, panels).listed_as("Distribution of $T$")
+}
+
+#[test]
+fn bins_grow_have_even_widths_and_hold_every_time() {
+    for (shortest, longest) in [(1, 1), (1, 9), (7, 2500), (40, 100_000)] {
+        let edges = edges(shortest, longest);
+        let widths = Vec::from_iter(edges.array_windows().map(|[start, end]| end - start));
+        assert!(widths.is_sorted() && widths.iter().all(|width| width % 2 == 0), "{widths:?}");
+        assert!(edges[0] == shortest && edges[edges.len() - 1] > longest && widths.len() <= 25);
+    }
 }

@@ -1,25 +1,26 @@
 //! What one change does to the same searchers on the same starts.
 
-use plumetrace_search::episodes::{Failures, Trial};
+use plumetrace_search::episodes::Failures;
 
 use super::columns::{
     CAPPED, CAPPED_MEANING, Column, EPISODES, FAILS_OFTEN, FAILURES, OVER_UNAWARE, POLICY, Row,
     failure_note, interval, tabulate,
 };
 use crate::{
-    results::{Case, Model, Run},
+    number::significant,
+    results::{Case, Model, Part, Run},
     table::{Entry, Table},
 };
 
 const PAIRED: &str = "Differences are paired, and have 95% intervals.";
 
-/// Each searcher at each value of a setting, against itself at the value 1, which changes nothing.
+/// Each searcher at each value of a setting, against itself at the value `plain`.
 pub(super) fn of_sweep(
     name: &str,
     symbol: &str,
     case: &Case,
     points: &[(f64, &Run)],
-    far: usize,
+    (plain, far): (f64, usize),
 ) -> Table {
     let mut points = points.to_vec();
     points.sort_by(|(x, a), (y, b)| {
@@ -27,14 +28,14 @@ pub(super) fn of_sweep(
     });
     let unchanged = |run: &Run| {
         let is_twin = |&&(value, other): &&(f64, &Run)| {
-            value == 1.0 && (other.searchers(), other.model()) == (run.searchers(), run.model())
+            value == plain && (other.searchers(), other.model()) == (run.searchers(), run.model())
         };
         points.iter().find(is_twin).map(|&(_, twin)| twin)
     };
     let change = |least: usize| {
         points.iter().map(move |&(_, run)| {
-            let chosen = |trial: &Trial| trial.start.manhattan() >= least;
-            interval(unchanged(run).and_then(|plain| run.time_minus_among(plain, chosen)))
+            let part = Part { distances: [least, usize::MAX], ..Part::ALL };
+            interval(unchanged(run).and_then(|twin| run.time_minus_in(twin, part)))
         })
     };
     let entries = |column: Column| points.iter().map(move |(_, run)| (column.entry)(case, run));
@@ -50,7 +51,7 @@ pub(super) fn of_sweep(
         .column("history", "History", points.iter().map(|(_, run)| Entry::Count(run.history())))
         .column("value", symbol, points.iter().map(|&(value, _)| Entry::Number(value)))
         .column(CAPPED.key, CAPPED.label, entries(CAPPED))
-        .column("change", &format!("Less that at {symbol} = 1"), change(0))
+        .column("change", &format!("Less that at {symbol} = {}", significant(plain, 4)), change(0))
         .column("change_from_afar", "The same for far starts", change(far))
         .column(OVER_UNAWARE.key, "Less unaware", entries(OVER_UNAWARE))
         .column(FAILS_OFTEN.key, "", entries(FAILS_OFTEN))

@@ -1,50 +1,74 @@
 //! The sentences that open a report: which policy is best, by how much, and how surely.
 
-use plumetrace_search::episodes::{Failures, Trial};
+use plumetrace_base::quantiles::quantile;
 
 use crate::{
-    number::{count, places_for, significant, typeset},
-    results::{Case, Estimate, Run, Study, baseline_among, time},
+    number::{count, significant, with_interval},
+    results::{Case, Estimate, Part, Ranking, Run, Standing, Study, in_words, time},
     table::Entry,
     theme::distinct,
 };
 
-pub(super) fn of(study: &Study) -> String {
-    let case = study.main();
-    let runs = case.comparable();
-    let Some(&best) = runs.first() else { return String::new() };
-    let rival = rival(&runs);
-    let doubt = rival.and_then(|rival| doubt(best, rival));
+/// More searches than this are counted, and not named.
+const MAX_NAMED: usize = 3;
+/// The tail is the searches beyond this quantile of the rival's times.
+const TAIL: f64 = 0.9;
+
+pub(super) fn of(study: &Study, ranking: &Ranking) -> String {
+    let (case, leader) = (study.main(), ranking.leader());
+    let (reference, next) = (ranking.reference(), ranking.rivals().next());
+    let is_reference = |row: &&Standing| row.run.is(reference.run);
+    let unbeaten = || ranking.rivals().filter_map(|row| Some((row, doubt(ranking, row)?)));
+    let doubt = unbeaten().find(|(row, _)| is_reference(row)).or(unbeaten().next());
+    let beaten = ranking.rivals().find(is_reference);
+    let beaten = beaten.filter(|_| !doubt.iter().any(|(row, _)| is_reference(row)));
     let sentences = [
-        Some(result(case, &runs, rival.is_some() && doubt.is_none())),
-        rival.map(|rival| {
-            doubt.map_or_else(|| lead(best, rival, &runs), |doubt| no_winner(rival, &doubt))
-        }),
-        best.summary
+        Some(result(case, ranking, next.is_some() && doubt.is_none())),
+        beaten.and_then(|_| margin(ranking)),
+        beaten.and_then(|_| tail(ranking)),
+        match doubt {
+            Some((_, doubt)) => Some(format!("No winner is named, since {doubt}.")),
+            None => next.filter(|row| !is_reference(row)).and_then(lead),
+        },
+        twins(ranking),
+        leader
+            .run
+            .summary
             .frames_needed
-            .filter(|_| rival.is_none())
+            .filter(|_| next.is_none())
             .map(|frames| format!("There is no interval, since {}.", too_short(frames))),
-        left_out(case, &runs),
+        left_out(case),
         across_problems(study),
     ];
     sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
-/// Why the data cannot say which of the two is better.
-fn doubt(best: &Run, rival: &Run) -> Option<String> {
-    let gap = rival.time_minus(best, Failures::Counted)?;
+/// Why the data cannot say that the leader is better than `rival`.
+fn doubt(ranking: &Ranking, rival: &Standing) -> Option<String> {
+    let (best, gap) = (ranking.leader().run, rival.behind?);
     if gap.low.is_nan() {
-        let frames = best.summary.frames_needed.max(rival.summary.frames_needed);
+        let frames = best.summary.frames_needed.max(rival.run.summary.frames_needed);
         return Some(frames.map_or("these data give no interval".to_owned(), too_short));
     }
     // Nobody knows how long the leader's failures would have lasted.
-    let (failures, limit) = (best.summary.failure_rate, best.summary.max_time);
-    (gap.mean > 0.0 && failures * limit as f64 >= gap.mean).then(|| {
-        format!(
-            "the time limit decides the ranking: the lead would be gone if the searches that {} failed had \
-             lasted twice the limit of {} moves. Raise max_time",
+    let failures = ranking.part.mean(&best.trials, |trial| Some(f64::from(!trial.found)));
+    let limit = best.summary.max_time;
+    if failures * limit as f64 >= gap.mean && (gap.low > 0.0 || best.fails_often()) {
+        return Some(format!(
+            "the time limit decides the ranking: the lead over {} would be gone if the searches that {} \
+             failed had lasted twice the limit of {} moves. Raise the time limit",
+            quoted(rival.run),
             quoted(best),
             count(limit)
+        ));
+    }
+    let [_, low, high] = with_interval(gap);
+    (gap.low <= 0.0).then(|| {
+        format!(
+            "these episodes do not tell it apart from {}, which takes {} (95% interval of the \
+             difference {low} to {high} moves)",
+            quoted(rival.run),
+            Entry::from(rival.mean).label()
         )
     })
 }
@@ -56,53 +80,6 @@ fn too_short(frames: usize) -> String {
     )
 }
 
-fn no_winner(rival: &Run, doubt: &str) -> String {
-    format!(
-        "The policy {} takes {}. No winner is named, since {doubt}.",
-        quoted(rival),
-        Entry::from(rival.capped(time)).label()
-    )
-}
-
-/// The searches in the first table that are no match for those compared.
-fn left_out(case: &Case, compared: &[&Run]) -> Option<String> {
-    let others = case
-        .of_smallest_team()
-        .into_iter()
-        .filter(|run| compared.iter().all(|other| !other.is(run)));
-    let difference = |run: &Run| match compared[0] {
-        first if run.summary.max_time != first.summary.max_time => "another time limit",
-        first if run.task != first.task || !run.has_starts_of(first) => {
-            "another world or other starts"
-        }
-        _ => match run.guarded {
-            Some(true) => "the loop guard",
-            Some(false) => "no loop guard",
-            None => "the loop guard for part of the team",
-        },
-    };
-    let others: Vec<_> = others.map(|run| (difference(run), quoted(run))).collect();
-    let group = |&(difference, _): &(&str, String)| {
-        let names = others.iter().filter(|(own, _)| *own == difference).map(|(_, name)| &name[..]);
-        format!("{} ran with {difference}", names.collect::<Vec<_>>().join(", "))
-    };
-    let groups: Vec<_> =
-        distinct(&others, |(difference, _)| *difference).into_iter().map(group).collect();
-    (!groups.is_empty())
-        .then(|| format!("No margin is stated where the terms differ: {}.", groups.join("; ")))
-}
-
-/// The best of the other policies, with the team size of the first of `runs` if one has.
-pub(super) fn rival<'a>(runs: &[&'a Run<'a>]) -> Option<&'a Run<'a>> {
-    let (best, rest) = runs.split_first()?;
-    let others = || rest.iter().filter(|run| run.search.policy != best.search.policy);
-    others()
-        .find(|run| run.team_size() == best.team_size())
-        .or(others().next())
-        .or(rest.first())
-        .copied()
-}
-
 fn quoted(run: &Run) -> String {
     match run.model_words() {
         words if words.is_empty() => format!("“{}”", run.name),
@@ -110,97 +87,128 @@ fn quoted(run: &Run) -> String {
     }
 }
 
-fn percent(share: f64) -> String {
-    format!("{}%", significant(100.0 * share, 2))
-}
-
-fn result(case: &Case, runs: &[&Run], has_rival: bool) -> String {
-    let (best, setting) = (runs[0], case.setting_in_brackets(runs));
-    let solved =
-        if best.search.solution.is_some() { ", which a POMDP solver computed" } else { "" };
-    let subject = match has_rival {
-        true => format!("The best policy{setting} is {}{solved}: it takes", quoted(best)),
-        false => format!("The policy {}{setting} takes", quoted(best)),
+fn result(case: &Case, ranking: &Ranking, has_won: bool) -> String {
+    let Standing { run, mean, .. } = *ranking.leader();
+    let setting = case.setting_in_brackets(&ranking.runs());
+    let subject = match has_won {
+        true => format!("The best policy{setting} is {}: it takes", quoted(run)),
+        false => format!("The policy {}{setting} takes", quoted(run)),
     };
-    let mean = best.capped(time);
-    let seconds = best
-        .clock
-        .seconds_per_move
-        .map(|_| format!(" ({} s)", Entry::from(best.clock.estimate(mean)).label()));
-    let failures = best
-        .fails_often()
-        .then(|| format!(", and it fails in {} of episodes", percent(best.summary.failure_rate)));
+    let seconds = |_| format!(" ({} s)", Entry::from(run.clock.estimate(mean)).label());
+    let failures = run.fails_often().then(|| {
+        format!(
+            ", and it fails in {}% of episodes",
+            significant(100.0 * run.summary.failure_rate, 2)
+        )
+    });
     format!(
         "{subject} {} moves{} on average, with a failure counted as {} moves{}.",
         Entry::from(mean).label(),
-        seconds.unwrap_or_default(),
-        count(best.summary.max_time),
+        run.clock.seconds_per_move.map(seconds).unwrap_or_default(),
+        count(run.summary.max_time),
         failures.unwrap_or_default()
     )
 }
 
-fn lead(best: &Run, rival: &Run, runs: &[&Run]) -> String {
-    let gap = rival.time_minus(best, Failures::Counted);
-    let Estimate { mean, low, high, .. } = gap.expect("comparable searches have a difference");
-    if mean == 0.0 {
-        return format!("The policy {} ties with it.", quoted(rival));
-    }
-    let reach = (high - low) / 2.0;
-    let moves = |value| {
-        if reach.is_normal() { typeset(value, places_for(reach)) } else { significant(value, 3) }
-    };
-    let interval =
-        format!("the 95% interval of that paired difference, {} to {},", moves(low), moves(high));
-    let verdict = match low {
-        _ if low > 0.0 => format!("{interval} excludes zero, so the lead is clear"),
-        _ => format!("{interval} includes zero, so these episodes do not tell the two apart"),
-    };
-    let capped = |trial: &Trial| Some(time(trial));
-    let baseline = baseline_among(runs).filter(|run| !run.is(best) && !run.is(rival));
-    let heuristic = baseline.map(|run| {
-        let saved = percent(1.0 - best.mean_beside(run, capped) / run.mean_beside(best, capped));
-        let gap = run.time_minus(best, Failures::Counted).filter(|gap| gap.low.is_finite());
-        let surely = gap.map_or(String::new(), |Estimate { low, high, .. }| {
-            format!(" (95% interval {} to {} moves)", significant(low, 2), significant(high, 2))
-        });
-        let kind = if run.is_tuned() { "the reference" } else { "the best" };
-        format!("{saved} fewer than {kind} heuristic, {}{surely}, and ", quoted(run))
-    });
-    format!(
-        "That is {}{} {} ({}) fewer than the next policy, {}; {verdict}.",
-        heuristic.unwrap_or_default(),
-        moves(mean),
-        if moves(mean) == "1" { "move" } else { "moves" },
-        percent(mean / rival.mean_beside(best, capped)),
+fn margin(ranking: &Ranking) -> Option<String> {
+    let ([margin, low, high], rival) =
+        (with_interval(ranking.leader().margin?), ranking.reference().run);
+    let kind = if rival.is_tuned() { "reference" } else { "best" };
+    Some(format!(
+        "That is {margin}% fewer than the {kind} heuristic, {} (95% interval {low} to {high}%).",
         quoted(rival)
-    )
+    ))
+}
+
+/// Where the gain over the reference lies.
+fn tail(ranking: &Ranking) -> Option<String> {
+    let (best, rival) = (ranking.leader().run, ranking.reference());
+    let cap = quantile(ranking.part.rows(&rival.run.trials).map(time), TAIL) as usize;
+    let part =
+        Some(Part { cap, ..ranking.part }).filter(|_| (2..best.summary.max_time).contains(&cap))?;
+    let early = rival.run.time_minus_in(best, part)?.mean / rival.behind?.mean;
+    let [margin, low, high] = with_interval(best.margin_over(rival.run, part)?);
+    Some(format!(
+        "{} of the gain comes {} move {}, which a tenth of that heuristic's searches reach: with that \
+         time limit the margin would be {margin}% ({low} to {high}%).",
+        if (0.0..1.0).contains(&early) { "Most" } else { "All" },
+        if early < 0.5 { "after" } else { "before" },
+        count(cap)
+    ))
+}
+
+fn lead(next: &Standing) -> Option<String> {
+    let gap @ Estimate { mean, .. } = next.behind?;
+    let [moves, low, high] = with_interval(gap);
+    Some(format!(
+        "It needs {moves} {} ({}%) fewer than the next policy, {} (95% interval {low} to {high} moves).",
+        if moves == "1" { "move" } else { "moves" },
+        significant(100.0 * mean / next.mean.mean, 2),
+        quoted(next.run)
+    ))
+}
+
+fn twins(ranking: &Ranking) -> Option<String> {
+    let best = ranking.leader().run;
+    let twins =
+        Vec::from_iter(ranking.twins().filter(|[_, first]| first.is(best)).map(|[run, _]| run));
+    let sentence =
+        || format!("In every episode, {} took the same time as {}.", named(&twins), quoted(best));
+    (!twins.is_empty()).then(sentence)
+}
+
+fn named(runs: &[&Run]) -> String {
+    match runs.len() {
+        ..=MAX_NAMED => in_words(runs.iter().map(|run| quoted(run))),
+        many => format!("{many} searches"),
+    }
+}
+
+fn left_out(case: &Case) -> Option<String> {
+    let runs = case.with_plainest_model();
+    let group = |terms: String| {
+        let mut own = runs.clone();
+        own.retain(|run| case.unranked_for(run).as_ref() == Some(&terms));
+        format!("{} ran with {terms}", named(&own))
+    };
+    let terms = distinct(runs.iter().filter_map(|run| case.unranked_for(run)), Clone::clone);
+    let groups: Vec<_> = terms.into_iter().map(group).collect();
+    (!groups.is_empty())
+        .then(|| format!("Searches on other terms are not ranked: {}.", groups.join("; ")))
 }
 
 fn across_problems(study: &Study) -> Option<String> {
-    let contest = |case: &&Case| {
-        let runs = case.comparable();
-        let (best, rival) =
-            (runs[0], rival(&runs).filter(|rival| doubt(runs[0], rival).is_none())?);
-        Some((
-            best.name.clone(),
-            rival.time_minus(best, Failures::Counted).is_some_and(|gap| gap.low > 0.0),
-        ))
+    let rankings: Vec<Ranking> = study.cases.iter().filter_map(Ranking::of).collect();
+    let winner = |ranking: &Ranking| {
+        let is_clear = ranking.rivals().next().is_some()
+            && ranking.rivals().all(|rival| doubt(ranking, rival).is_none());
+        is_clear.then(|| ranking.leader().run.name.clone())
     };
-    let winners: Vec<(String, bool)> = study.searched().iter().filter_map(contest).collect();
-    let wins =
-        |name: &String| winners.iter().filter(|(other, _)| other == name).collect::<Vec<_>>();
-    let mut names = distinct(winners.iter().map(|(name, _)| name), |name| *name);
-    names.sort_by_key(|name| std::cmp::Reverse(wins(name).len()));
-    let tally = |name: &String| {
-        let clear = wins(name).iter().filter(|(_, clear)| *clear).count();
-        match wins(name).len() {
-            all if all == clear => format!("“{name}” is clearly best in {all}"),
-            all if clear == 0 => format!("“{name}” leads within the error in {all}"),
-            all => format!("“{name}” is best in {all} (clearly in {clear})"),
+    let winners: Vec<Option<String>> = rankings.iter().map(winner).collect();
+    let wins = |name: &Option<String>| winners.iter().filter(|other| *other == name).count();
+    let mut names = distinct(&winners, |name| *name);
+    names.sort_by_key(|name| (name.is_none(), std::cmp::Reverse(wins(name))));
+    let tally = |name: &Option<String>| {
+        let policy = name.as_ref().map_or("no one policy".to_owned(), |name| format!("“{name}”"));
+        let problems =
+            if wins(name) == winners.len() { "each".to_owned() } else { count(wins(name)) };
+        format!("{policy} is clearly best in {problems}")
+    };
+    let beats_tuned = |ranking: &&Ranking| {
+        ranking.rivals().any(|rival| rival.run.is_tuned() && doubt(ranking, rival).is_none())
+    };
+    let over_tuned = match rankings.iter().filter(beats_tuned).count() {
+        0 => String::new(),
+        some => {
+            format!(" The leader is clearly ahead of the reference heuristic in {some} of them.")
         }
     };
-    let tallies: Vec<String> = names.into_iter().map(tally).collect();
-    let judged = if winners.len() < study.searched().len() { " that can be judged" } else { "" };
-    (winners.len() > 1)
-        .then(|| format!("Of the {} problems{judged}, {}.", winners.len(), tallies.join(", and ")))
+    let has_contests = rankings.len() > 1 && rankings.iter().any(|ranking| ranking.rows.len() > 1);
+    has_contests.then(|| {
+        format!(
+            "Of the {} problems, {}.{over_tuned}",
+            rankings.len(),
+            in_words(names.into_iter().map(tally))
+        )
+    })
 }

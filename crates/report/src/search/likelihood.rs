@@ -1,5 +1,6 @@
 //! The likelihood of a hit, and the law fitted to it.
 
+use ndarray::Zip;
 use plumetrace_base::quantiles::quantile;
 use plumetrace_plume::likelihood::Tables;
 
@@ -11,12 +12,24 @@ use crate::{
     section::Section,
     space::Field,
     table::{Entry, Table},
-    theme::{HIT, probability_axis},
+    theme::{HIT, distinct, probability_axis},
 };
 
+/// More maps than this cannot be read together.
+const MAX_PANELS: usize = 6;
+/// A ratio needs this many hits, counted or predicted.
+const LEAST_HITS: f64 = 5.0;
+/// No hit at all counts as this many, since its logarithm would be infinite.
+const LEAST_COUNTED: f64 = 0.5;
+
 pub(super) fn add(section: &mut Section, study: &Study) {
-    let (cases, main) = (&study.cases, study.main());
-    section.figure(empirical(cases));
+    let (main, shown) = (study.main(), shown(study));
+    let (cases, mut figure) = (&shown[..], empirical(&shown));
+    if shown.len() < study.cases.len() {
+        figure.caption +=
+            &format!(" The maps show {} of the {} problems.", shown.len(), study.cases.len());
+    }
+    section.figure(figure);
     section.figure(projections(main));
     section.figure(sections(main));
     section.figure(levels(main));
@@ -34,27 +47,64 @@ pub(super) fn add(section: &mut Section, study: &Study) {
         shared_axis(cases),
         Ramp::Cool,
     ));
-    let residual = |case: &Case| {
-        let law = fitted(case)?;
-        Some(Field { values: case.hit()?.values - &law.values, ..law })
-    };
-    let residuals = cases.iter().filter_map(residual).flat_map(|field| field.values);
-    let reach = quantile(residuals.map(f64::abs), 0.995);
-    let (caption, axis) = (
-        "The empirical likelihood less the fitted law.",
-        Axis::linear("Residual").range(-reach, reach),
+    let residuals = cases.iter().filter_map(|case| residual(case)).flat_map(|field| field.sliced());
+    let reach = quantile(residuals.map(f64::abs), 0.95);
+    let caption = format!(
+        "The logarithm of the empirical likelihood over the fitted law. Cells where neither gives \
+         {LEAST_HITS} hits have no data, and one without a hit counts as having half of one."
     );
-    section.figure(maps("fit-residual", caption, cases, residual, axis, Ramp::Diverging));
+    let axis = Axis::linear("log_{10}(empirical / fitted)").range(-reach, reach);
+    section.figure(maps("fit-residual", &caption, cases, residual, axis, Ramp::Loss));
     section.figure(profiles(main, fitted(main)));
-    section.table(parameters(cases));
+    section.table(parameters(&study.cases));
 }
 
-fn shared_axis(cases: &[Case]) -> Axis {
-    let shown: Vec<f64> = cases.iter().filter_map(Case::hit).flat_map(|hit| hit.sliced()).collect();
+/// All the problems if they fit. Otherwise one threshold of each plume, with the main problem's first.
+fn shown<'a>(study: &'a Study) -> Vec<&'a Case<'a>> {
+    let main = study.main();
+    let (mut cases, room) =
+        (Vec::from_iter(&study.cases), MAX_PANELS / main.scene().planes().len());
+    if cases.len() <= room {
+        return cases;
+    }
+    cases.sort_by_key(|case| {
+        (!std::ptr::eq(*case, main), case.problem.threshold != main.problem.threshold)
+    });
+    let mut chosen = distinct(cases.iter().copied(), |case| &case.plume);
+    if chosen.len() == 1 {
+        chosen = cases;
+    }
+    chosen.truncate(room);
+    study
+        .cases
+        .iter()
+        .filter(|&case| chosen.iter().any(|&other| std::ptr::eq(other, case)))
+        .collect()
+}
+
+fn residual(case: &Case) -> Option<Field> {
+    let tables = case.tables.as_ref()?;
+    let ratio =
+        |&hit: &f64, &samples: &f64, &law: &f64| match [hit, law].map(|chance| chance * samples) {
+            [counted, predicted] if hit.is_finite() && counted.max(predicted) >= LEAST_HITS => {
+                (counted.max(LEAST_COUNTED) / predicted.max(f64::MIN_POSITIVE)).log10()
+            }
+            _ => f64::NAN,
+        };
+    let ratios = Zip::from(&tables.hit.value)
+        .and(&tables.hit_counts.samples)
+        .and(&tables.fitted()?)
+        .map_collect(ratio);
+    Some(Field::new(ratios.view(), tables.source_cell))
+}
+
+fn shared_axis(cases: &[&Case]) -> Axis {
+    let shown: Vec<f64> =
+        cases.iter().filter_map(|case| case.hit()).flat_map(|hit| hit.sliced()).collect();
     probability_axis(HIT, shown.into_iter())
 }
 
-pub(crate) fn empirical(cases: &[Case]) -> Figure {
+pub(crate) fn empirical(cases: &[&Case]) -> Figure {
     let caption = match cases.iter().all(|case| case.tables.is_some()) {
         true => {
             "The empirical likelihood: the share of frames with a hit at each offset from the source."
@@ -68,15 +118,18 @@ pub(crate) fn empirical(cases: &[Case]) -> Figure {
 fn maps<'a>(
     name: &str,
     caption: &str,
-    cases: &[Case<'a>],
+    cases: &[&Case<'a>],
     field: impl Fn(&Case<'a>) -> Option<Field>,
     axis: Axis,
     ramp: Ramp,
 ) -> Figure {
     let panels = |case| Some(Case::scene(case).panels(&case.title, &field(case)?, &axis));
-    let panels = cases.iter().filter_map(panels).flatten().collect();
-    let widest =
-        cases.iter().map(Case::scene).max_by_key(|scene| scene.axes).expect("a study has a case");
+    let panels = cases.iter().copied().filter_map(panels).flatten().collect();
+    let widest = cases
+        .iter()
+        .map(|case| case.scene())
+        .max_by_key(|scene| scene.axes)
+        .expect("a study has a case");
     widest
         .figure(name, format!("{caption}{}", widest.about_slices()), panels)
         .colour_bar(axis, ramp)

@@ -1,6 +1,6 @@
 //! What was measured and how, and whose work it follows.
 
-use plumetrace_search::policies::{OPENING_PREFIX, TUNED};
+use plumetrace_search::policies::{Heuristic, OPENING_PREFIX, TUNED};
 
 use crate::{
     number::count,
@@ -13,7 +13,7 @@ const TIMES: &str = "$T$ is the number of moves from the start to the source, an
     the starting Manhattan distance. Unless a caption says otherwise, a search starts at a hit, \
     with a uniform prior, and ends on the source's cell. It fails at the limit $T$_{max}. Policies \
     are ranked by the capped mean, which counts a failure as $T$_{max}. The mean over successes is \
-    what papers publish, but it rewards giving up. Policies are compared on the same starts.";
+    what papers publish, but it rewards giving up. Policies are compared on the same starts, and ranked only against those on the same terms.";
 const GUARD: &str = "The loop guard takes over when a policy goes round in circles, and tables give \
     its share of the moves. No margin is stated between a policy that has it and one that does not.";
 const SEEDS: &str = "Where a policy was solved with several seeds, each solve ran an equal share of \
@@ -49,36 +49,49 @@ pub(super) fn section(study: &Study) -> Section {
 }
 
 fn solved(study: &Study) -> Option<String> {
-    let runs = distinct(study.runs().filter(|run| run.search.solution.is_some()), |run| {
-        &run.search.policy
-    });
-    let describe = |run: &&Run| {
-        let (policy, label) = (&run.search.policy, |policy: &str| study.style().label(policy));
+    let solved = study.runs().filter(|run| run.search.solution.is_some());
+    let members = solved.flat_map(|run| run.search.policy.split(','));
+    let bare =
+        members.map(|name| name.trim_start_matches("unguarded:").trim_start_matches("guarded:"));
+    let policies = distinct(bare.filter(|name| !Heuristic::is_built_in_name(name)), |name| *name);
+    let label = |policy: &str| study.style().label(policy);
+    let describe = |&policy: &&str| {
         if let Some(whole) = policy.strip_prefix(OPENING_PREFIX) {
-            return format!(
+            return Some(format!(
                 "“{}” follows the path that “{}” planned from the start to the next hit, and then \
                  space-aware infotaxis",
                 label(policy),
                 label(whole)
-            );
+            ));
         }
         let chosen = study.manifest.settings["solve"]["solver"].as_str();
         let solver = chosen.filter(|_| policy == "solved").unwrap_or(policy);
-        match solver {
-            "auto" | "solved" => format!(
-                "“{}” is whichever arrived soonest in simulations of that model: the solver's alpha \
-                 vectors or a heuristic, with or without a planned path from the start to the next hit",
-                label(policy)
-            ),
-            _ => format!("“{}” comes from the {solver} solver", label(policy)),
-        }
+        let method = match solver {
+            "auto" | "solved" => {
+                "whichever arrived soonest in simulations of that model: the solver's alpha vectors or \
+                 a heuristic, with or without a planned path from the start to the next hit"
+            }
+            "guided" => {
+                "a planned path to the next hit, and then alpha vectors from simulated episodes"
+            }
+            "sarsop" => {
+                "the alpha vectors of SARSOP (Kurniawati, Hsu and Lee, 2008), as implemented here"
+            }
+            "perseus" => {
+                "the alpha vectors of Perseus (Spaan and Vlassis, 2005), as implemented here"
+            }
+            "network" => "a neural network that estimates the moves still needed",
+            // A teammate from a file, or the user's own.
+            _ => return None,
+        };
+        Some(format!("“{}” is {method}", label(policy)))
     };
-    (!runs.is_empty()).then(|| {
+    (!policies.is_empty()).then(|| {
         format!(
             "A solved policy is computed before the search, by treating it as a partially \
              observable Markov decision process with the searcher's likelihood. It approximates \
              the optimal policy for that model, where a heuristic follows a fixed rule. Here {}.",
-            runs.iter().map(describe).collect::<Vec<_>>().join("; ")
+            policies.iter().filter_map(describe).collect::<Vec<_>>().join("; ")
         )
     })
 }

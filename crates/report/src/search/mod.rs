@@ -16,21 +16,31 @@ mod effects;
 mod findings;
 mod history;
 mod likelihood;
+mod margins;
 mod method;
 mod paths;
 mod profiles;
+mod scale;
+mod standings;
 mod starts;
 mod sweeps;
+#[cfg(test)]
+mod tests;
 mod tidy;
 mod transfer;
 
 use anyhow::Result;
 
-use super::{plume, results::Study, section::Section};
-pub(super) use arrival::{arrival_times, margins};
+use super::{
+    plume,
+    results::{Ranking, Study},
+    section::Section,
+};
+pub(super) use arrival::arrival_times;
 pub(super) use curves::on_curves;
 pub(super) use distributions::times;
 pub(super) use likelihood::empirical;
+pub(super) use margins::margins;
 
 pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
     Ok(vec![
@@ -47,25 +57,19 @@ pub(super) fn sections(study: &Study) -> Result<Vec<Section>> {
 
 fn arrival_section(study: &Study) -> Section {
     let (mut section, case) = (Section::new("Arrival times"), study.main());
-    if case.with_plainest_model().is_empty() {
-        return section;
-    }
-    section.finding = findings::of(study);
-    // A benchmark's problems are peers, so their comparison comes first.
-    let benchmark = case.problem.model.is_some();
-    if benchmark {
-        comparison::add_problems(&mut section, study);
-    }
+    let Some(ranking) = Ranking::of(case) else { return section };
+    section.finding = findings::of(study, &ranking);
+    section.table(standings::table(case, &ranking));
+    section.figure(standings::figure(case, &ranking));
     section.table(arrival_times(study, case));
     section.table(margins(study, case));
+    section.table(margins::without_guard(study, case));
     section.figure(times(case));
-    section.figure(cap::margin_against_cap(case));
+    section.figure(cap::margin_against_cap(case, &ranking));
     section.figure(starts::excess_by_start(case));
     section.figure(starts::excess_by_distance(case));
-    section.figure(starts::margin_by_distance(case));
-    if !benchmark {
-        comparison::add_problems(&mut section, study);
-    }
+    section.figure(starts::margin_by_distance(case, &ranking));
+    comparison::add_problems(&mut section, study);
     section.figure(comparison::against_emission(study));
     section.figure(comparison::against_threshold(study));
     curves::figures(study).into_iter().for_each(|figure| section.figure(figure));

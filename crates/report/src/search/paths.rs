@@ -49,8 +49,7 @@ fn one_episode(case: &Case, typical: &TypicalEpisode) -> Figure {
     }
     let runs: Vec<&Run> = typical.episodes.iter().map(|&(run, _)| run).collect();
     let caption = format!(
-        "One typical episode under each policy{}, the best policy first, with its capped mean \
-         in brackets. {}{}{}",
+        "One typical episode under each policy{}, with its capped mean in brackets. {}{}{}",
         case.setting_in_brackets(&runs),
         typical.rule(),
         scene.about_paths(),

@@ -6,11 +6,11 @@ use plumetrace_search::episodes::Trial;
 
 use super::{
     columns::{CAPPED_MEANING, about_failures},
-    findings::rival,
+    scale::lags,
 };
 use crate::{
     plot::{Axis, Dash, Figure, Grid, INK, Panel, Point, Ramp, Series},
-    results::{Case, Clock, Run, baseline_among, excess, point},
+    results::{Case, Clock, Part, Ranking, Run, excess, point},
     space::Plane,
     theme::distinct,
 };
@@ -34,6 +34,7 @@ pub(super) fn excess_by_distance(case: &Case) -> Figure {
     let distances =
         || runs.iter().flat_map(|run| &run.trials.rows).map(|trial| trial.start.manhattan() as f64);
     let width = (quantile(distances(), 0.99) / DISTANCE_BINS).ceil().max(1.0) as usize;
+    let all = Vec::from_iter(runs.iter().map(|&run| (0.0, run)));
     let curve = |run: &&Run| {
         let least = EPISODES_PER_BLOCK.min(run.summary.episodes / 10).max(LEAST_EPISODES);
         run.line((0..DISTANCE_BINS as usize).filter_map(|bin| {
@@ -42,6 +43,7 @@ pub(super) fn excess_by_distance(case: &Case) -> Figure {
             let centre = scene.length((bin * width) as f64 + (width + 1) as f64 / 2.0);
             enough.then(|| point(centre, clock(run).estimate(run.mean_of(excess, inside))))
         }))
+        .off_scale(lags([(0.0, *run)].into_iter(), &all))
     };
     let x =
         Axis::linear(format!("Starting Manhattan distance ({})", scene.unit())).starting_at(0.0);
@@ -55,34 +57,24 @@ pub(super) fn excess_by_distance(case: &Case) -> Figure {
     Figure::new("excess-by-distance", caption, varied.then_some(panel))
 }
 
-/// Against the reference heuristic, or against the next policy if that heuristic is the best.
-pub(super) fn margin_by_distance(case: &Case) -> Figure {
-    let (runs, scene) = (case.comparable(), case.scene());
-    let baseline = baseline_among(&runs).filter(|baseline| !baseline.is(runs[0]));
-    let Some((best, rival)) = runs.first().zip(baseline.or_else(|| rival(&runs))) else {
+pub(super) fn margin_by_distance(case: &Case, ranking: &Ranking) -> Figure {
+    let Some(rival) = ranking.yardstick().map(|row| row.run) else {
         return Figure::new("margin-by-distance", "", None);
     };
-    let shared = &rival.trials.rows[..rival.trials.rows.len().min(best.trials.rows.len())];
-    let distances = || shared.iter().map(|trial| trial.start.manhattan());
+    let (best, scene) = (ranking.leader().run, case.scene());
+    let distances = || ranking.part.rows(&rival.trials).map(|trial| trial.start.manhattan());
     // Most starts are near, so the groups are of equal size and not of equal width.
-    let groups = (shared.len() / EPISODES_PER_BLOCK).clamp(2, MARGIN_GROUPS);
+    let groups = (ranking.part.episodes / EPISODES_PER_BLOCK).clamp(2, MARGIN_GROUPS);
     let edge = |group| {
         quantile(distances().map(|cells| cells as f64), group as f64 / groups as f64) as usize
     };
     let mut edges: Vec<usize> = [0].into_iter().chain((1..=groups).map(edge)).collect();
     edges.dedup();
     let margin = |&[low, high]: &[usize; 2]| {
-        let inside = |trial: &Trial| (low + 1..=high).contains(&trial.start.manhattan());
-        let saved = rival.time_minus_among(best, inside)?;
-        let own: Vec<&Trial> = shared.iter().filter(|trial| inside(trial)).collect();
-        let mean = |value: fn(&Trial) -> usize| {
-            own.iter().map(|trial| value(trial)).sum::<usize>() as f64 / own.len() as f64
-        };
-        let [saved, low, high] = [saved.mean, saved.low, saved.high]
-            .map(|moves| 100.0 * moves / mean(|trial| trial.time));
-        (own.len() >= LEAST_EPISODES).then(|| {
-            Point::within(scene.length(mean(|trial| trial.start.manhattan())), saved, low, high)
-        })
+        let part = Part { distances: [low + 1, high], ..ranking.part };
+        let distance = part.mean(&rival.trials, |trial| Some(trial.start.manhattan() as f64));
+        let is_enough = part.rows(&rival.trials).count() >= LEAST_EPISODES;
+        Some(point(scene.length(distance), best.margin_over(rival, part).filter(|_| is_enough)?))
     };
     let points: Vec<Point> = edges.array_windows().filter_map(margin).collect();
     let panel = points.last().filter(|_| points.len() > 1).map(|last| {
@@ -102,7 +94,7 @@ pub(super) fn margin_by_distance(case: &Case) -> Figure {
          95% intervals. Each point is a group of starts at their mean distance.",
         rival.name,
         best.name,
-        case.setting_in_brackets(&runs)
+        case.setting_in_brackets(&ranking.runs())
     );
     Figure::new("margin-by-distance", caption, panel)
 }
@@ -133,8 +125,9 @@ pub(super) fn excess_by_start(case: &Case) -> Figure {
         case.setting_in_brackets(&runs),
         about_failures(&runs)
     );
+    let best_two = Figure::new("", "", panels.iter().take(2 * scene.planes().len()).cloned());
     let figure = scene.figure("excess-by-start", caption, panels);
-    let [bottom, top] = [0.0, 0.97].map(|share| quantile(figure.heat_values(), share));
+    let [bottom, top] = [0.0, 0.97].map(|share| quantile(best_two.heat_values(), share));
     let axis = Axis::linear(excess_label(&runs)).range(bottom.min(0.0), top);
     figure.colour_bar(axis, Ramp::Warm).share_x().share_y()
 }

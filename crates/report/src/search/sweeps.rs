@@ -1,5 +1,6 @@
 //! A statistic against a swept setting, with a curve for each searcher.
 
+use super::scale::lags;
 use crate::{
     number::significant,
     plot::{Axis, Dash, Panel, Point, Series},
@@ -42,7 +43,7 @@ impl<'a> Sweep<'a> {
     }
 
     pub fn failures(&self) -> Panel {
-        self.panel("Pr($T$ ≥ $T$_{max})", Run::failures).title("Failures")
+        self.panel_of("Pr($T$ ≥ $T$_{max})", Run::failures, |_| false).title("Failures")
     }
 
     /// In seconds, if every search has a frame time.
@@ -52,7 +53,22 @@ impl<'a> Sweep<'a> {
         self.panel(&format!("{statistic} ({unit})"), |run| clock(run).estimate(moves(run)))
     }
 
+    /// Its axis need not reach a searcher that lags far behind throughout.
     pub fn panel(&self, statistic: &str, estimate: impl Fn(&Run<'a>) -> Estimate) -> Panel {
+        self.panel_of(statistic, estimate, |searcher| {
+            lags(
+                self.runs.iter().copied().filter(|(_, run)| same_searcher(run, searcher)),
+                &self.runs,
+            )
+        })
+    }
+
+    fn panel_of(
+        &self,
+        statistic: &str,
+        estimate: impl Fn(&Run<'a>) -> Estimate,
+        is_off_scale: impl Fn(&Run) -> bool,
+    ) -> Panel {
         let evenly = self.is_spaced_evenly();
         let names = self.values.iter().map(|&value| significant(value, 3)).collect();
         let x =
@@ -68,7 +84,7 @@ impl<'a> Sweep<'a> {
                 failing.extend(run.fails_often().then_some(point.place()));
                 points.push(point);
             }
-            curves.push(self.curve(searcher, points));
+            curves.push(self.curve(searcher, points).off_scale(is_off_scale(searcher)));
         }
         Panel::new(x, Axis::linear(statistic)).with_all(curves).with_all(failure_rings(failing))
     }

@@ -6,9 +6,9 @@ use plumetrace_base::settings::as_typed;
 use plumetrace_search::episodes::Failures;
 use serde_json::Value;
 
-use super::columns::*;
+use super::{columns::*, curves::setting_label};
 use crate::{
-    results::{Case, Study, unusual},
+    results::{Case, Run, Study, team_name, unusual},
     section::Section,
     table::{Entry, Table},
 };
@@ -23,7 +23,7 @@ const SETTINGS: &[Column] = &[
         if run.trials.conditions.in_movie { "movie" } else { "model" }.into()
     }),
     Column::new("world", "World", |_, run| name(&run.search.world)),
-    Column::new("flow_time", "$c$", |_, run| number(run.search.flow_time)),
+    Column::new("flow_time", "Frames in a move", |_, run| number(run.search.flow_time)),
     Column::new("alpha", "$α$", |_, run| number(run.search.alpha)),
     Column::new("start", "Start", |_, run| setting(unusual(run.search, "start"))),
     Column::new("prior", "Prior", |_, run| setting(unusual(run.search, "prior"))),
@@ -34,12 +34,12 @@ const SETTINGS: &[Column] = &[
         setting(unusual(run.search, "false_alarm"))
     }),
     Column::new("miss", "Misses", |_, run| setting(unusual(run.search, "miss"))),
-    Column::new("guard", "Guard", |_, run| name(&run.guarded.map(|guard| guard.to_string()))),
+    Column::new("guard", "Guard", |_, run| run.guarded.map_or(Entry::Missing, Entry::from)),
     Column::new("lookahead", "Lookahead", |_, run| {
         run.search.lookahead.map_or(Entry::Missing, Entry::Count)
     }),
-    Column::new("fitted", "Fitted", |_, run| run.search.fitted.to_string().into()),
-    Column::new("aware", "", |_, run| (run.history() > 0).to_string().into()),
+    Column::new("fitted", "Fitted", |_, run| run.search.fitted.into()),
+    Column::new("aware", "", |_, run| (run.history() > 0).into()),
     Column::new("history", "History", |_, run| Entry::Count(run.history())),
     Column::new("level_ratios", "Further levels", |_, run| {
         text(&run.search.level_ratios.iter().map(f64::to_string).collect::<Vec<_>>().join(" "))
@@ -73,7 +73,9 @@ const RESULTS: &[Column] = &[
         run.summary.clipped_cells.map_or(Entry::Missing, Entry::Count)
     }),
     Column::new("baseline", "Reference heuristic", |case, run| {
-        case.baseline(run).map_or(Entry::Missing, |baseline| Entry::from(&baseline.search.policy))
+        let keyed =
+            |run: &Run| Entry::Keyed { key: run.search.policy.clone(), words: run.name.clone() };
+        case.baseline(run).map_or(Entry::Missing, keyed)
     }),
     OVER_BASELINE,
     OVER_BASELINE_IN_SUCCESSES,
@@ -93,7 +95,10 @@ pub(super) fn section(study: &Study) -> Section {
         "Every search of the study, in moves, with standard errors. {CAPPED_MEANING} Differences \
          are paired, and have 95% intervals. The reference heuristic is “tuned”, or without it the one with the least capped mean."
     );
-    let policy = |(_, run): &Row| Entry::Marked(run.search.policy.clone(), run.mark());
+    let policy = |(_, run): &Row| Entry::Keyed {
+        key: run.search.policy.clone(),
+        words: team_name(study.style(), &run.search.policy) + run.mark(),
+    };
     let trained_on = |(_, run): &Row| {
         let case = run.search.trained_on.and_then(|index| study.cases.get(index));
         case.map_or(Entry::Missing, Case::title_entry)
@@ -110,10 +115,8 @@ pub(super) fn section(study: &Study) -> Section {
         .into_iter()
         .filter(|&name| SETTINGS.iter().chain(RESULTS).all(|column| column.key != name))
     {
-        let (first, rest) = name.split_at_checked(1).unwrap_or_default();
-        let label = first.to_uppercase() + &rest.replace('_', " ");
-        table =
-            table.column(name, &label, rows.iter().map(|(_, run)| setting(run.search.value(name))));
+        let values = rows.iter().map(|(_, run)| setting(run.search.value(name)));
+        table = table.column(name, &setting_label(name), values);
     }
     let mut section = Section::new("All searches");
     section.table(tabulate(table, &rows, RESULTS));
@@ -130,7 +133,7 @@ fn number(value: Option<f64>) -> Entry {
 
 fn setting(value: Option<&Value>) -> Entry {
     match value {
-        Some(Value::Bool(on)) => on.to_string().into(),
+        Some(&Value::Bool(on)) => on.into(),
         other => text(&other.and_then(as_typed).unwrap_or_default()),
     }
 }

@@ -106,8 +106,9 @@ fn matrix_cells<'a>(study: &'a Study) -> Vec<MatrixCell<'a>> {
         .collect()
 }
 
-fn matrix_title(run: &Run) -> String {
-    let speed = run.search.flow_time.filter(|&c| c != 1.0).map(|c| format!("$c$ = {c}"));
+fn matrix_title(&MatrixCell { case, run, .. }: &MatrixCell) -> String {
+    let speed =
+        run.search.flow_time.filter(|&c| c != case.flow_time()).map(|c| format!("$c$ = {c}"));
     let parts =
         [Some(run.name.clone()), Some(run.model_words()), Some(run.protocol_words()), speed];
     listed(parts)
@@ -122,7 +123,7 @@ fn matrices(matrix_cells: &[MatrixCell]) -> Figure {
     let panel = |title: String| {
         let (mut losses, mut labels) =
             (Array2::from_elem((tested.len(), trained.len()), f64::NAN), Vec::new());
-        let cells = matrix_cells.iter().filter(|cell| matrix_title(cell.run) == title);
+        let cells = matrix_cells.iter().filter(|cell| matrix_title(cell) == title);
         for cell in distinct(cells, |cell| (&cell.trained, &cell.tested)) {
             let index =
                 |names: &[String], name| names.iter().take_while(|&other| other != name).count();
@@ -149,7 +150,7 @@ fn matrices(matrix_cells: &[MatrixCell]) -> Figure {
         .with(Layer::Heat(Grid::new(losses)))
         .with(Layer::Labels(labels))
     };
-    let titles = distinct(matrix_cells.iter().map(|cell| matrix_title(cell.run)), Clone::clone);
+    let titles = distinct(matrix_cells.iter().map(matrix_title), Clone::clone);
     let runs: Vec<&Run> = matrix_cells.iter().map(|cell| cell.run).collect();
     let caption = format!(
         "The capped mean of $T$ in moves, with its standard error, and under it the difference \
@@ -177,7 +178,7 @@ fn table(matrix_cells: &[MatrixCell]) -> Table {
             matrix_cells.iter().map(|cell| (column.entry)(cell.case, cell.run)),
         )
     };
-    let searcher = |cell: &MatrixCell| Entry::Marked(matrix_title(cell.run), cell.run.mark());
+    let searcher = |cell: &MatrixCell| Entry::Marked(matrix_title(cell), cell.run.mark());
     let table = Table::new("transfer-times", caption)
         .note(failure_note(matrix_cells.iter().map(|cell| cell.run)))
         .column(POLICY.key, POLICY.label, matrix_cells.iter().map(searcher))
