@@ -2,13 +2,13 @@
 
 use super::{
     manifest::Manifest,
-    plot::{Axis, Colour, GREY, INK, Marker, PALETTE, mixed},
+    plot::{Axis, Colour, GREY, INK, Marker, PALETTE, WHITE, mixed},
 };
 use crate::entry::SearchEntry;
 
 pub(super) const HIT: &str = "Pr(hit)";
 
-/// The look of a search's policy, in a darker shade for each earlier searcher that has its colour.
+/// The look of a search's policy, in a further shade for each earlier searcher that has its colour.
 pub(super) fn search_look(manifest: &Manifest, search: &SearchEntry) -> (Colour, Marker) {
     let (colour, marker) = policy_look(&search.policy);
     let searches = manifest.problems.iter().flat_map(|problem| &problem.searches);
@@ -16,7 +16,9 @@ pub(super) fn search_look(manifest: &Manifest, search: &SearchEntry) -> (Colour,
         searches.map(SearchEntry::searchers).filter(|(policy, ..)| policy_look(policy).0 == colour);
     let earlier =
         distinct(alike, Clone::clone).into_iter().take_while(|other| *other != search.searchers());
-    (mixed(INK, colour, 0.5f64.powi(earlier.count() as i32)), marker)
+    let is_dark = [colour.0, colour.1, colour.2].iter().all(|&part| part < 0x90);
+    let (toward, kept) = if is_dark { (WHITE, 0.62f64) } else { (INK, 0.5) };
+    (mixed(toward, colour, kept.powi(earlier.count() as i32)), marker)
 }
 
 /// A policy's colour and marker depend on its name alone.

@@ -121,7 +121,12 @@ impl Painter<'_> {
 
     fn series(&self, canvas: &mut Canvas, series: &Series) -> Result<()> {
         let points: Vec<&Point> = self.thinned(&series.points).collect();
-        let intervals: Vec<_> = points.iter().map(|point| self.interval(series, point)).collect();
+        let is_beyond = |place: Place| series.off_scale && self.frame.area.nearest(place) != place;
+        let places: Vec<_> = points.iter().map(|point| self.frame.locate(point.place())).collect();
+        let interval = |(point, place): (&&Point, &Option<Place>)| {
+            self.interval(series, point).filter(|_| !place.is_some_and(is_beyond))
+        };
+        let intervals: Vec<_> = points.iter().zip(&places).map(interval).collect();
         if series.spread == Spread::Band {
             for run in unbroken(&intervals).filter(|run| run.len() > 1) {
                 let lower = run.iter().map(|[low, _]| *low);
@@ -135,15 +140,13 @@ impl Painter<'_> {
             let bars = intervals.iter().flatten().flat_map(|&bar| [bar, cap(bar[0]), cap(bar[1])]);
             canvas.strokes(bars, series.colour, THIN);
         }
-        let places: Vec<_> = points.iter().map(|point| self.frame.locate(point.place())).collect();
         unbroken(&places).try_for_each(|run| line(canvas, series, &run))?;
         for (point, place) in points.iter().zip(places) {
             let Some(place) = place else { continue };
-            let edge = self.frame.area.nearest(place);
-            if !series.off_scale || edge == place {
+            if !is_beyond(place) {
                 marker(canvas, series, place)?;
             } else if series.marker.is_some_and(|marker| marker != Marker::Ring) {
-                self.beyond(canvas, series, point, [edge, place])?;
+                self.beyond(canvas, series, point, place)?;
             }
         }
         Ok(())
@@ -155,8 +158,9 @@ impl Painter<'_> {
         canvas: &mut Canvas,
         series: &Series,
         point: &Point,
-        [[x, y], far]: [Place; 2],
+        far: Place,
     ) -> Result<()> {
+        let [x, y] = self.frame.area.nearest(far);
         let length = (far[0] - x).hypot(far[1] - y);
         let [dx, dy] = [far[0] - x, far[1] - y].map(|along| ARROWHEAD * along / length);
         let corner = |side: f64| [x - dx + side * dy, y - dy - side * dx];

@@ -162,13 +162,24 @@ fn summary(study: &Study) -> Table {
             false => Entry::Number(round_to_digits(value(cells), 3)),
         })
     };
-    let median = |cells: &[[f64; 3]]| {
-        // It has no value where no second hit was seen.
-        quantile(cells.iter().map(|[alpha, ..]| if alpha.is_nan() { HIGHEST } else { *alpha }), 0.5)
+    let median = |(_, cells): &(_, Vec<[f64; 3]>)| {
+        // α and its upper end have no value where no second hit was seen.
+        let [value, low, high] = [(0, HIGHEST), (1, 0.0), (2, HIGHEST)].map(|(part, unknown)| {
+            quantile(
+                cells.iter().map(|cell| if cell[part].is_nan() { unknown } else { cell[part] }),
+                0.5,
+            )
+        });
+        match cells.iter().any(|[_, low, _]| low.is_finite()) {
+            true => Entry::Interval { value, low, high },
+            false if cells.is_empty() => Entry::Missing,
+            false => Entry::Number(value),
+        }
     };
     let caption = format!(
         "$α$ over all moves, in the cells where uncorrelated hits would give {LEAST_PAIRS} pairs in \
-         a row. Hits are clearly correlated where a cell's 95% interval lies below 1, and \
+         a row. The median's interval is from the medians of the cells' ends, so it holds even if they \
+         all err together. Hits are clearly correlated where a cell's 95% interval lies below 1, and \
          anticorrelated where it lies above. Chance alone gives each a share of about 0.025."
     );
     Table::new("alpha-summary", caption)
@@ -179,7 +190,7 @@ fn summary(study: &Study) -> Table {
             "Cells × moves",
             rows.iter().map(|(_, cells)| Entry::Count(cells.len())),
         )
-        .column("median_alpha", "Median $α$", column(median))
+        .column("median_alpha", "Median $α$", rows.iter().map(median))
         .column(
             "correlated",
             "Clearly correlated",

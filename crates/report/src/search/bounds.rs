@@ -21,12 +21,13 @@ pub(super) fn section(study: &Study) -> Result<Section> {
         study.cases.iter().filter_map(|case| panel(case, curves, axis()).transpose()).collect()
     };
     let caption = "Lower (solid) and upper (dashed) bounds on the discounted reward at the starting \
-                   belief, against solving time. They refer to the model without walls.";
+                   belief, against solving time. They refer to the model without walls, and to each \
+                   solver's own discount, so they do not rank solvers whose discounts differ.";
     let mut section = Section::new("Solving");
     section.figure(Figure::new(
         "bounds",
         caption,
-        panels(BOUNDS, || Axis::linear("Discounted reward"))?,
+        panels(BOUNDS, || Axis::linear("Discounted reward").starting_at(0.0))?,
     ));
     let caption = "The mean time of the network's latest training episodes (solid), which include \
                    random moves, and the time that it predicts at the start (dashed). Neither is a \
@@ -52,8 +53,9 @@ fn panel(case: &Case, columns: Curves, axis: Axis) -> Result<Option<Panel>> {
         for ((column, side), dash) in columns.into_iter().zip([Dash::Solid, Dash::Dashed]) {
             let bounds = history.numbers(column)?;
             let points = seconds.iter().zip(bounds).map(|(&time, bound)| [time, bound]);
-            curves
-                .push(Series::line(format!("{}, {side}", run.name), run.look.0, points).dash(dash));
+            let curve =
+                Series::line(format!("{}, {side}", run.name), run.look.0, points).dash(dash);
+            curves.push(if dash == Dash::Solid { curve } else { curve.unlisted() });
         }
     }
     let panel = Panel::new(Axis::log("Solving time (s)"), axis);

@@ -22,6 +22,8 @@ use crate::{
 
 const RANKED: &str = "in moves, with standard errors. Of searches on the same terms, the best is first. The difference from the reference \
                       heuristic is paired, and has its 95% interval.";
+/// An axis of margins reaches losses of twice the greatest gain, or of twice this many percent.
+const LEAST_MARGIN: f64 = 10.0;
 const PLAIN: &str = "plain search";
 
 fn rows_of<'a>(cases: &[&'a Case<'a>]) -> Vec<Row<'a>> {
@@ -97,10 +99,13 @@ fn against_wind(study: &Study, rows: &[Row], conditions: &str) -> Figure {
 
 /// Times may change far more along a sweep than between its policies, which this tells apart.
 fn margins(sweep: &Sweep, rows: &[Row]) -> Panel {
-    sweep.panel("Margin over the reference (%)", |run| {
+    let margin = |run: &Run| {
         let own = rows.iter().find(|(_, other)| other.is(run));
         own.and_then(|(case, _)| case.margin(run)).unwrap_or(EVEN)
-    })
+    };
+    let floor = -2.0 * sweep.runs().map(|run| margin(run).mean).fold(LEAST_MARGIN, f64::max);
+    let lags = |searcher: &Run| sweep.of(searcher).any(|(_, run)| margin(run).mean < floor);
+    sweep.panel_of("Margin over the reference (%)", margin, lags)
 }
 
 /// The windy problems that differ only in their emission, with each policy that finds the source.
@@ -111,12 +116,14 @@ pub(super) fn against_emission(study: &Study) -> Figure {
     let law = cases.first().map(|&((_, law), _)| law);
     cases.retain(|&((_, own), _)| Some(own) == law);
     cases.sort_by(|((a, _), _), ((b, _), _)| a.total_cmp(b));
-    let all = cases.iter().flat_map(|(_, case)| case.one_per_policy());
+    let all = cases.iter().flat_map(|(_, case)| case.with_plainest_model());
     let failing: Vec<&Run> = all.filter(|run| run.is_heuristic() && run.fails_often()).collect();
     let gives_up = |run: &Run| failing.iter().any(|other| other.name == run.name);
     let mut groups = Vec::new();
     for ((rate, _), case) in cases.iter().filter(|_| cases.len() > 1) {
-        let runs = case.one_per_policy().into_iter().filter(|run| !gives_up(run));
+        let all = case.with_plainest_model();
+        let runs =
+            all.iter().copied().filter(|run| run.guarded == all[0].guarded && !gives_up(run));
         groups.push((format!("Emission rate $R$ = {rate}"), runs.collect()));
     }
     let setting = "in the wind at each emission rate, without the heuristics that fail in over 1% \

@@ -45,7 +45,8 @@ fn maps(case: &Case, convergence: &Convergence) -> Figure {
         "What correlations add to $C$ = Σ_{{$t$}} Cov($λ$_{{$t$}}, $λ$_{{1}}){}, summed to a lag of {}, where $λ$_{{$t$}} is the \
          log-likelihood of observation $t$. The searcher steps back and forth across the wind at \
          each cell. The larger $C$ is, the more slowly the posterior converges. (a) A \
-         searcher that is aware of the correlations, less one that meets none. (b) One that is unaware of \
+         searcher that is aware of the correlations, less one that meets none; this has the \
+         covariances' sampling noise, which mostly cancels in the other. (b) One that is unaware of \
          them, less one that is aware.{}",
         case.title_in_brackets(),
         convergence.truncation,

@@ -17,7 +17,8 @@ use crate::{
 const MAX_PANELS: usize = 6;
 /// Values that span this factor go on a logarithmic axis.
 const WIDE_RATIO: f64 = 30.0;
-const AXIS_LABELS: [(&str, &str); 11] = [
+const AXIS_LABELS: [(&str, &str); 12] = [
+    ("solve_shaping", "Slope of the reward's shaping"),
     ("solve_time", "Solving time (s)"),
     ("solve_iterations", "Iterations of the solver"),
     ("solve_discount", "Discount of the solver"),
@@ -97,7 +98,9 @@ fn figure(study: &Study, name: &str) -> Figure {
         |curve: &Curve| (policy(curve), curve.others.get("blend").and_then(Value::as_f64));
     let is_varied = |other: &String| {
         let differ = |a: &Curve, b: &Curve| {
-            searcher(a) == searcher(b) && a.others.get(other) != b.others.get(other)
+            std::ptr::eq(a.case, b.case)
+                && searcher(a) == searcher(b)
+                && a.others.get(other) != b.others.get(other)
         };
         curves.iter().any(|a| curves.iter().any(|b| differ(a, b)))
     };

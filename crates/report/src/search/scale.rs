@@ -3,7 +3,7 @@
 use crate::results::Run;
 
 /// The best two, with their intervals, span at least one part in this many of an axis.
-const PARTS: f64 = 10.0;
+const PARTS: f64 = 6.0;
 /// A curve is about its own course, so it keeps its place up to this multiple of the second best.
 const CURVE_RATIO: f64 = 2.0;
 

@@ -72,7 +72,8 @@ pub(super) fn figure(case: &Case, ranking: &Ranking) -> Figure {
         );
         let mark = |(row, point): (&Standing, Point)| {
             let series = row.run.line([point]).unlisted().scattered(row.run.look.1).bars_along_x();
-            series.off_scale(is_far_behind(sign * point.x, &losses))
+            let is_reference = row.run.is(ranking.reference().run);
+            series.off_scale(!is_reference && is_far_behind(sign * point.x, &losses))
         };
         Panel::new(Axis::linear(label), Axis::categories("", names.clone()))
             .with_all(ranking.rows.iter().zip(points).map(mark))

@@ -55,15 +55,15 @@ impl<'a> Sweep<'a> {
 
     /// Its axis need not reach a searcher that lags far behind throughout.
     pub fn panel(&self, statistic: &str, estimate: impl Fn(&Run<'a>) -> Estimate) -> Panel {
-        self.panel_of(statistic, estimate, |searcher| {
-            lags(
-                self.runs.iter().copied().filter(|(_, run)| same_searcher(run, searcher)),
-                &self.runs,
-            )
-        })
+        self.panel_of(statistic, estimate, |searcher| lags(self.of(searcher), &self.runs))
     }
 
-    fn panel_of(
+    /// The points of one searcher's curve.
+    pub fn of(&self, searcher: &Run) -> impl Iterator<Item = (f64, &'a Run<'a>)> {
+        self.runs.iter().copied().filter(move |(_, run)| same_searcher(run, searcher))
+    }
+
+    pub fn panel_of(
         &self,
         statistic: &str,
         estimate: impl Fn(&Run<'a>) -> Estimate,
