@@ -266,9 +266,13 @@ impl Table {
             for &index in &columns {
                 let (before, entry) = (alike.len(), &row[index]);
                 alike.retain(|other| other[index].label() == entry.label());
-                if index != columns[0] && alike.len() < before && *entry != Entry::Missing {
+                // Words that only some rows have are a remark, which is always part of the name.
+                let is_remark = matches!(entry, Entry::Text(_))
+                    && self.rows.iter().any(|other| other[index] == Entry::Missing);
+                let splits = alike.len() < before && *entry != Entry::Missing;
+                if index != columns[0] && (splits || is_remark) {
                     parts.push(markup::plain(&match entry {
-                        Entry::Text(_) | Entry::Marked(..) => entry.label(),
+                        Entry::Text(_) | Entry::Marked(..) if !is_remark => entry.label(),
                         _ => format!("{}: {}", self.columns[index].label, entry.label()),
                     }));
                 }

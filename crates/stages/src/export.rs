@@ -12,7 +12,7 @@ use plumetrace_io::{
     formats::{cassandra, policy, statistics::is_statistics},
     store::{
         Kind, ensure_writable, extension,
-        table::{TableKind, TableReader, TableWriter, write_table},
+        table::{TableKind, TableReader, write_table},
     },
 };
 use plumetrace_pomdp::flatten_model;
@@ -63,9 +63,7 @@ pub fn run(settings: &ExportSettings, output: &Path, monitor: &Monitor) -> Resul
             let kind =
                 TableKind { rows: &rows, columns: &names[..names.len().min(IDENTIFYING_COLUMNS)] };
             claim(&kind)?;
-            let mut writer = TableWriter::create(output, &kind)?;
-            reader.batches().try_for_each(|batch| writer.push(&batch?))?;
-            writer.finish(&reader.metadata)
+            reader.copy_to(output, &kind)
         }
         ("csv" | "parquet" | "npy", Some(input)) if is_statistics(input)? => {
             statistics::export(input, array, output)

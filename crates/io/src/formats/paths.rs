@@ -118,9 +118,7 @@ impl PathFile {
 
     /// Writes CSV or Parquet, as the extension says.
     pub fn save(&self, path: &Path) -> Result<()> {
-        let mut writer = TableWriter::create(path, &TABLE)?;
-        self.reader.batches().try_for_each(|batch| writer.push(&batch?))?;
-        writer.finish(self.header())
+        self.reader.copy_to(path, &TABLE)
     }
 
     /// Shows `visit` each row in order, without its senses.

@@ -65,8 +65,9 @@ fn doubt(ranking: &Ranking, rival: &Standing) -> Option<String> {
     let [_, low, high] = with_interval(gap);
     (gap.low <= 0.0).then(|| {
         format!(
-            "these episodes do not tell it apart from {}, which takes {} (95% interval of the \
+            "these episodes do not tell {} from {}, which takes {} (95% interval of the \
              difference {low} to {high} moves)",
+            quoted(best),
             quoted(rival.run),
             Entry::from(rival.mean).label()
         )
@@ -141,7 +142,7 @@ fn lead(next: &Standing) -> Option<String> {
     let gap @ Estimate { mean, .. } = next.behind?;
     let [moves, low, high] = with_interval(gap);
     Some(format!(
-        "It needs {moves} {} ({}%) fewer than the next policy, {} (95% interval {low} to {high} moves).",
+        "The winner needs {moves} {} ({}%) fewer than the next policy, {} (95% interval {low} to {high} moves).",
         if moves == "1" { "move" } else { "moves" },
         significant(100.0 * mean / next.mean.mean, 2),
         quoted(next.run)

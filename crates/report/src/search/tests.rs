@@ -129,13 +129,8 @@ fn the_opening_the_first_table_and_the_first_figure_agree() {
             assert!(!matches!(item, Item::Paragraph(text) if text.contains("solved,s")));
         }
 
-        let kinds = [
-            "The best policy",
-            "do not tell it apart",
-            "the same time",
-            "a team of 4",
-            "too few episodes",
-        ];
+        let kinds =
+            ["The best policy", "do not tell", "the same time", "a team of 4", "too few episodes"];
         seen.iter_mut()
             .zip(kinds)
             .for_each(|(count, words)| *count += usize::from(finding.contains(words)));

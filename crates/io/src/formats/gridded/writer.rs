@@ -26,8 +26,8 @@ const CELLS_PER_CHUNK: usize = 1 << 15;
 /// Enough chunks wait together to give every thread some to compress.
 const CELLS_PENDING: usize = 1 << 21;
 
-/// What a movie holds. By default, counts alone.
-#[derive(Clone, Copy, Default, PartialEq)]
+/// What a movie holds.
+#[derive(Clone, Copy, PartialEq)]
 pub struct Contents {
     /// Sums of weights in place of counts.
     pub is_weighted: bool,

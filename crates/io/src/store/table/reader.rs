@@ -12,6 +12,7 @@ use polars_parquet::read::infer_schema;
 use serde_json::Value;
 
 use super::{
+    TableKind, TableWriter,
     columns::data_frame,
     parquet::{METADATA_KEY, ParquetFile},
     writer::ROWS_PER_GROUP,
@@ -74,6 +75,13 @@ impl TableReader {
             whole.vstack_mut_owned(batch?)?;
         }
         Ok(whole)
+    }
+
+    /// Writes its rows and metadata as CSV or Parquet, a batch at a time.
+    pub fn copy_to(&self, path: &Path, kind: &TableKind) -> Result<()> {
+        let mut writer = TableWriter::create(path, kind)?;
+        self.batches().try_for_each(|batch| writer.push(&batch?))?;
+        writer.finish(&self.metadata)
     }
 
     pub(super) fn rows_in_group(&self, rows: Range<usize>) -> Result<DataFrame> {
