@@ -90,7 +90,7 @@ fn graph(centres: Vec<[f64; 2]>, edges: &BTreeSet<[usize; 2]>) -> Vec<Layer> {
     ]
 }
 
-/// Lines with gaps between them. The head is halfway, since many arrows end at one node.
+/// Lines with gaps between them. The head touches the rim of the node that it reaches.
 fn arrow([[x, y], [to_x, to_y]]: [[f64; 2]; 2]) -> impl Iterator<Item = [f64; 2]> {
     const GAP: [f64; 2] = [f64::NAN; 2];
     let (dx, dy) = (to_x - x, to_y - y);
@@ -98,8 +98,8 @@ fn arrow([[x, y], [to_x, to_y]]: [[f64; 2]; 2]) -> impl Iterator<Item = [f64; 2]
         move |along: f64, aside: f64| [x + along * dx - aside * dy, y + along * dy + aside * dx];
     let bulge = |along: f64| 0.4 * along * (1.0 - along);
     let arc = (0..=ARC_POINTS).map(|point| f64::from(point) / f64::from(ARC_POINTS));
-    let barb = BARB / dx.hypot(dy);
-    let head = [(barb, 0.5), (0.0, 0.0), (barb, -0.5)]
-        .map(|(back, side)| place(0.5 - back, bulge(0.5) + side * barb));
+    let [barb, tip] = [BARB / dx.hypot(dy), 1.0 - NODE_RADIUS / dx.hypot(dy)];
+    let head = [(barb, 0.35), (0.0, 0.0), (barb, -0.35)]
+        .map(|(back, side)| place(tip - back, bulge(tip - back) + side * barb));
     arc.map(move |along| place(along, bulge(along))).chain([GAP]).chain(head).chain([GAP])
 }

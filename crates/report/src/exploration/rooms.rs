@@ -91,7 +91,7 @@ fn finding(cases: &[Vec<&Exploration>]) -> String {
         (won, all) => format!("{won} of the {all} combinations of a room and a unique fraction"),
     };
     format!(
-        "The agent “{best}” needs the fewest steps, on average, to try every action in every state of \
+        "The agent “{best}” needs the fewest steps, on average, to try every action in every state in \
          {places}. It takes {}% of the steps of the best other agent.",
         range.join(" to ")
     )
@@ -158,8 +158,8 @@ fn steps_table(rows: &[&Exploration]) -> Table {
     let caption = "Mean steps until every state–action pair is tried, ± standard error, at unique \
                    fraction $f$, the best agent first. No agent can take fewer steps \
                    than there are pairs. A mean with a run out of budget is a lower bound. Values from \
-                   Table 1 of the eFeX paper are no rival's: its sparse maze is another, and where \
-                   $f$ < 1 our efex needs fewer steps than the paper's, for a reason that we do not know.";
+                   Table 1 of the eFeX paper are no rival's: its sparse maze is another, and in the other \
+                   aliased rooms our efex needs fewer steps than the paper's, for a reason that we do not know.";
     let paper =
         |one: &&Exploration| published::steps_to_cover(one).map_or(Entry::Missing, Entry::Count);
     let table = table_of("steps-to-cover", caption, rows)

@@ -105,7 +105,7 @@ fn margins(sweep: &Sweep, rows: &[Row]) -> Panel {
     };
     let floor = -2.0 * sweep.runs().map(|run| margin(run).mean).fold(LEAST_MARGIN, f64::max);
     let lags = |searcher: &Run| sweep.of(searcher).any(|(_, run)| margin(run).mean < floor);
-    sweep.panel_of("Margin over the reference (%)", margin, lags)
+    sweep.panel_of(Axis::linear("Margin over the reference (%)"), margin, lags)
 }
 
 /// The windy problems that differ only in their emission, with each policy that finds the source.

@@ -5,7 +5,7 @@ use plumetrace_search::episodes::Trial;
 use super::columns::about_failures;
 use crate::{
     plot::{Axis, Figure, Panel, Point},
-    results::{Case, Clock, Run, point},
+    results::{Case, Clock, Part, Run, point},
 };
 
 const TIME_BINS: f64 = 22.0;
@@ -24,7 +24,13 @@ fn edges(shortest: usize, longest: usize) -> Vec<usize> {
 }
 
 pub fn times(case: &Case) -> Figure {
-    let runs = case.best_few();
+    let mut runs = case.best_few();
+    // Solved policies look alike, so it is the reference that shows what they gain.
+    let reference = runs.first().and_then(|leader| case.baseline(leader));
+    runs.extend(
+        reference
+            .filter(|reference| runs.iter().all(|run| !run.has_times_of(reference, Part::ALL))),
+    );
     let clock = Clock::of(runs.iter().copied());
     let times = || runs.iter().flat_map(|run| &run.trials.rows).map(|trial| trial.time.max(1));
     let edges = edges(times().min().unwrap_or(1), times().max().unwrap_or(1));

@@ -43,7 +43,8 @@ impl<'a> Sweep<'a> {
     }
 
     pub fn failures(&self) -> Panel {
-        self.panel_of("Pr($T$ ≥ $T$_{max})", Run::failures, |_| false).title("Failures")
+        let share = Axis::linear("Pr($T$ ≥ $T$_{max})").starting_at(0.0);
+        self.panel_of(share, Run::failures, |_| false).title("Failures")
     }
 
     /// In seconds, if every search has a frame time.
@@ -55,7 +56,9 @@ impl<'a> Sweep<'a> {
 
     /// Its axis need not reach a searcher that lags far behind throughout.
     pub fn panel(&self, statistic: &str, estimate: impl Fn(&Run<'a>) -> Estimate) -> Panel {
-        self.panel_of(statistic, estimate, |searcher| lags(self.of(searcher), &self.runs))
+        self.panel_of(Axis::linear(statistic), estimate, |searcher| {
+            lags(self.of(searcher), &self.runs)
+        })
     }
 
     /// The points of one searcher's curve.
@@ -65,7 +68,7 @@ impl<'a> Sweep<'a> {
 
     pub fn panel_of(
         &self,
-        statistic: &str,
+        y: Axis,
         estimate: impl Fn(&Run<'a>) -> Estimate,
         is_off_scale: impl Fn(&Run) -> bool,
     ) -> Panel {
@@ -86,7 +89,7 @@ impl<'a> Sweep<'a> {
             }
             curves.push(self.curve(searcher, points).off_scale(is_off_scale(searcher)));
         }
-        Panel::new(x, Axis::linear(statistic)).with_all(curves).with_all(failure_rings(failing))
+        Panel::new(x, y).with_all(curves).with_all(failure_rings(failing))
     }
 
     /// Beside aware searchers, an unaware one is hollow and dashed.
