@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[2]
 REPORTS = sorted(folder.name for folder in (ROOT / "reports").iterdir())
 SMALL = {
     "grid": "[32,16,16]",
-    "frames": 160,
+    "frames": 240,
     "spin_up": 20,
     "plume_spin_up": 20,
     "sources": 2,
