@@ -177,6 +177,17 @@ fn teams_twins_and_short_searches_leave_one_ranking() {
 }
 
 #[test]
+fn a_policy_far_behind_is_in_a_curves_data_but_does_not_set_its_scale() {
+    let sandbox = run(r#"model = { name = "isotropic-19" }
+        search = { policy = ["infotaxis", "random"], episodes = 200 }
+        sweeps.noise = { policy = ["infotaxis", "space-aware", "random"], miss = [0.2, 0.4] }"#);
+    let times = column(&sandbox, "time-against-miss.csv", "y");
+    assert!(times.iter().any(|time| time.parse::<f64>().unwrap() > 200.0));
+    let svg = sandbox.read("out/report/time-against-miss.svg");
+    assert!(svg.contains(">14<") && !svg.contains(">200<"));
+}
+
+#[test]
 fn the_flow_time_of_the_search_table_is_the_one_that_is_ranked() {
     let study = include_str!("report.toml")
         .replace("frames = 160", "frames = 320\nframe_interval = 0.5")

@@ -189,11 +189,12 @@ fn across_problems(study: &Study) -> Option<String> {
     let wins = |name: &Option<String>| winners.iter().filter(|other| *other == name).count();
     let mut names = distinct(&winners, |name| *name);
     names.sort_by_key(|name| (name.is_none(), std::cmp::Reverse(wins(name))));
-    let tally = |name: &Option<String>| {
-        let policy = name.as_ref().map_or("no one policy".to_owned(), |name| format!("“{name}”"));
-        let problems =
-            if wins(name) == winners.len() { "each".to_owned() } else { count(wins(name)) };
-        format!("{policy} is clearly best in {problems}")
+    let tally = |name: &Option<String>| match (name, wins(name)) {
+        (Some(name), all) if all == winners.len() => format!("“{name}” is clearly best in each"),
+        (Some(name), some) => format!("“{name}” is clearly best in {some}"),
+        (None, all) if all == winners.len() => "none has a clear winner".to_owned(),
+        (None, 1) => "1 has no clear winner".to_owned(),
+        (None, some) => format!("{some} have no clear winner"),
     };
     let beats_tuned = |ranking: &&Ranking| {
         ranking.rivals().any(|rival| rival.run.is_tuned() && doubt(ranking, rival).is_none())
@@ -209,7 +210,7 @@ fn across_problems(study: &Study) -> Option<String> {
         format!(
             "Of the {} problems, {}.{over_tuned}",
             rankings.len(),
-            in_words(names.into_iter().map(tally))
+            Vec::from_iter(names.into_iter().map(tally)).join("; ")
         )
     })
 }

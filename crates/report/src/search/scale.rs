@@ -17,15 +17,16 @@ pub(super) fn is_far_behind(value: f64, all: &[(f64, f64)]) -> bool {
     })
 }
 
-/// The same for a curve through `own` of all the `points` of a panel.
+/// The same for a curve through `own` of all the `points` of a panel, wherever it has two rivals.
 pub(super) fn lags<'a>(
-    mut own: impl Iterator<Item = (f64, &'a Run<'a>)>,
+    own: impl Iterator<Item = (f64, &'a Run<'a>)>,
     points: &[(f64, &Run)],
 ) -> bool {
-    own.all(|(x, run)| {
-        let is_far_ahead = |(at, other): &&(f64, &Run)| {
-            *at == x && CURVE_RATIO * other.capped_mean() < run.capped_mean()
-        };
-        points.iter().filter(is_far_ahead).count() > 1
-    })
+    let is_behind = |(x, run): (f64, &Run)| {
+        let rivals = points.iter().filter(|(at, other)| *at == x && !other.is(run));
+        let mut means = Vec::from_iter(rivals.map(|(_, other)| other.capped_mean()));
+        means.sort_by(f64::total_cmp);
+        Some(run.capped_mean() > CURVE_RATIO * means.get(1)?)
+    };
+    own.filter_map(is_behind).reduce(|a, b| a && b).unwrap_or(false)
 }

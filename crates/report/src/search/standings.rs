@@ -2,14 +2,15 @@
 
 use super::{
     columns::{
-        CAPPED, CAPPED_MEANING, FAILS_OFTEN, POLICY, about_failures, failure_note, interval,
+        CAPPED, CAPPED_MEANING, FAILS_OFTEN, POLICY, SECONDS, about_failures, failure_note,
+        interval,
     },
     scale::is_far_behind,
 };
 use crate::{
     number::count,
     plot::{Axis, Dash, Figure, GREY, Panel, Point, Series},
-    results::{Case, EVEN, Estimate, Ranking, Run, Standing},
+    results::{Case, Clock, EVEN, Estimate, Ranking, Run, Standing},
     table::{Entry, Table},
 };
 
@@ -38,6 +39,9 @@ pub(super) fn table(case: &Case, ranking: &Ranking) -> Table {
         terms(case, ranking)
     );
     let column = |entry: fn(&Standing) -> Entry| ranking.rows.iter().map(entry);
+    let seconds = |Standing { run, mean, .. }: &Standing| {
+        run.clock.seconds_per_move.map_or(Entry::Missing, |_| run.clock.estimate(*mean).into())
+    };
     let runs = || ranking.rows.iter().map(|row| row.run);
     let twin = |[run, first]: [&Run; 2]| {
         format!("“{}” took the same time as “{}” in every episode.", run.name, first.name)
@@ -49,6 +53,7 @@ pub(super) fn table(case: &Case, ranking: &Ranking) -> Table {
         .fold(table, |table, note| table.note(Some(note)))
         .column(POLICY.key, POLICY.label, runs().map(|run| (POLICY.entry)(case, run)))
         .column(CAPPED.key, CAPPED.label, column(|row| row.mean.into()))
+        .column(SECONDS.key, SECONDS.label, column(seconds))
         .column("capped_margin_percent", "Margin (%)", column(|row| interval(row.margin)))
         .column("behind_leader_capped", "Behind the first", column(|row| interval(row.behind)))
         .column(FAILS_OFTEN.key, "", runs().map(|run| (FAILS_OFTEN.entry)(case, run)))
@@ -58,7 +63,7 @@ pub(super) fn table(case: &Case, ranking: &Ranking) -> Table {
 pub(super) fn figure(case: &Case, ranking: &Ranking) -> Figure {
     let names: Vec<String> = ranking.rows.iter().map(|row| row.run.marked_name()).collect();
     // `sign` makes the lower value the better.
-    let panel = |label: &str, value: fn(&Standing) -> Estimate, sign: f64| {
+    let panel = |label: &str, value: &dyn Fn(&Standing) -> Estimate, sign: f64| {
         let points = (0..).zip(&ranking.rows).map(|(place, row)| {
             let Estimate { mean, low, high, .. } = value(row);
             Point::within(mean, f64::from(place), low, high)
@@ -79,9 +84,11 @@ pub(super) fn figure(case: &Case, ranking: &Ranking) -> Figure {
             .with_all(ranking.rows.iter().zip(points).map(mark))
     };
     let zero = Series::line("no margin", GREY, [[0.0, -0.5], [0.0, names.len() as f64 - 0.5]]);
+    let clock = Clock::of(ranking.runs().into_iter());
+    let unit = clock(ranking.leader().run).unit();
     let panels = [
-        panel("Capped mean $T$ (moves)", |row| row.mean, 1.0),
-        panel("Paired margin (%)", |row| row.margin.unwrap_or(EVEN), -1.0)
+        panel(&format!("Capped mean $T$ ({unit})"), &|row| clock(row.run).estimate(row.mean), 1.0),
+        panel("Paired margin (%)", &|row| row.margin.unwrap_or(EVEN), -1.0)
             .over(zero.thin().dash(Dash::Dashed).unlisted().into()),
     ];
     let caption = format!(
