@@ -37,8 +37,8 @@ FLOW: dict[str, object] = {
     "seed": 1,
 }
 FRAMES = 1200
-PLAIN = {"sources": 16, "slab_angles": 1}
-FEWER_TRACERS = {"emission": [15, 25, 60, 150, 250]}
+PLAIN: dict[str, object] = {"sources": 16, "slab_angles": 1}
+FEWER_TRACERS: dict[str, object] = {"emission": [15, 25, 60, 150, 250]}
 BLOCKS = 20
 TIMED_FRAMES = 40
 
