@@ -22,6 +22,9 @@ use super::{
     tasks::{Estimate, Grading, ModelInput, SplitMovie},
 };
 
+/// A search may step further than a movie has frames, since it loops, but tables cannot.
+const MAX_DRAWN_LAG: f64 = 16.0;
+
 pub(super) struct Problem<'a> {
     pub label: String,
     pub shape: Shape,
@@ -237,7 +240,8 @@ impl<'a> Problem<'a> {
                 entry.threshold = self.threshold();
                 let (path, layout) = (plume.movie.file.in_results(), plume.movie.layout());
                 entry.movie = Some(StoredMovie { path, layout });
-                let tables = self.model(flow_time.unwrap_or(1.0), history, plan)?;
+                let lag = flow_time.filter(|frames| (0.0..=MAX_DRAWN_LAG).contains(frames));
+                let tables = self.model(lag.unwrap_or(1.0), history, plan)?;
                 (entry.flow_time, entry.tables) =
                     (flow_time, tables.source.file().map(Input::in_results));
             }

@@ -223,6 +223,12 @@ fn a_fault_in_a_study_is_named_before_any_job_runs() {
 }
 
 #[test]
+fn a_move_may_outlast_the_counted_frames() {
+    let summary = sandbox_with(MOVIE_STUDY).json(&format!("{RUN} --set search.flow_time=5000"));
+    assert!(summary["jobs_run"].as_u64().unwrap() > 2);
+}
+
+#[test]
 fn init_writes_studies_that_load_and_spares_an_edited_one() {
     let sandbox = Sandbox::new();
     for name in ["quickstart", "benchmark", "exploration", "turbulence", "turbulence-full"] {

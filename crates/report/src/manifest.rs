@@ -62,7 +62,7 @@ pub struct Problem {
     /// The frames that pass in a move, if `[search]` gives one value.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flow_time: Option<f64>,
-    /// The tables at that lag, or else at a lag of one frame.
+    /// The tables at that lag if it is short, or else at a lag of one frame.
     pub tables: Option<PathBuf>,
     pub convergence: Option<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
