@@ -1,5 +1,7 @@
 //! Tables for a paper, rounded to their uncertainty, as CSV, Markdown, LaTeX and HTML.
 
+use std::collections::HashMap;
+
 use plumetrace_io::store::table::{self, DataFrame, data_frame};
 use plumetrace_search::episodes::Difference;
 
@@ -260,26 +262,31 @@ impl Table {
             |entry: &Entry| matches!(entry, Entry::Estimate { .. } | Entry::Interval { .. });
         let columns =
             self.shown().take_while(|&index| !self.rows.iter().any(|row| is_result(&row[index])));
-        let columns: Vec<usize> = columns.collect();
-        let rest = |row: &Vec<Entry>| {
-            let (mut alike, mut parts) = (Vec::from_iter(&self.rows), Vec::new());
-            for &index in &columns {
-                let (before, entry) = (alike.len(), &row[index]);
-                alike.retain(|other| other[index].label() == entry.label());
+        let mut names = vec![Vec::new(); self.rows.len()];
+        // For each row, the first that has been like it in every column so far.
+        let mut groups = vec![0; self.rows.len()];
+        for (place, index) in columns.enumerate() {
+            let entries = || self.rows.iter().map(|row| &row[index]);
+            let has_gaps = entries().any(|entry| *entry == Entry::Missing);
+            let mut labels = HashMap::<usize, HashMap<String, usize>>::new();
+            for (row, entry) in entries().enumerate() {
+                labels.entry(groups[row]).or_default().entry(entry.label()).or_insert(row);
+            }
+            for (row, entry) in entries().enumerate() {
+                let (label, in_group) = (entry.label(), &labels[&groups[row]]);
+                groups[row] = in_group[&label];
                 // Words that only some rows have are a remark, which is always part of the name.
-                let is_remark = matches!(entry, Entry::Text(_))
-                    && self.rows.iter().any(|other| other[index] == Entry::Missing);
-                let splits = alike.len() < before && *entry != Entry::Missing;
-                if index != columns[0] && (splits || is_remark) {
-                    parts.push(markup::plain(&match entry {
-                        Entry::Text(_) | Entry::Marked(..) if !is_remark => entry.label(),
-                        _ => format!("{}: {}", self.columns[index].label, entry.label()),
+                let is_remark = has_gaps && matches!(entry, Entry::Text(_));
+                let splits = in_group.len() > 1 && *entry != Entry::Missing;
+                if place > 0 && (splits || is_remark) {
+                    names[row].push(markup::plain(&match entry {
+                        Entry::Text(_) | Entry::Marked(..) if !is_remark => label,
+                        _ => format!("{}: {label}", self.columns[index].label),
                     }));
                 }
             }
-            parts.join(", ")
-        };
-        self.rows.iter().map(rest).collect()
+        }
+        names.iter().map(|parts| parts.join(", ")).collect()
     }
 
     /// The indices of the columns that have a label.

@@ -39,14 +39,13 @@ impl Part {
     }
 
     /// Less the episodes that one of the searches lacks.
-    pub fn shared_by(self, runs: [&Run; 2]) -> Self {
-        Self {
-            episodes: runs
-                .map(|run| run.summary.episodes)
-                .into_iter()
-                .fold(self.episodes, usize::min),
-            ..self
-        }
+    pub fn shared_by(self, runs: &[&Run]) -> Self {
+        let episodes = runs.iter().map(|run| run.summary.episodes).fold(self.episodes, usize::min);
+        Self { episodes, ..self }
+    }
+
+    pub fn has_same_times(self, ours: &Trials, theirs: &Trials) -> bool {
+        self.rows(ours).zip(self.rows(theirs)).all(|(a, b)| a.time == b.time)
     }
 
     fn of(self, trials: &Trials) -> Trials {
@@ -79,20 +78,20 @@ impl Run<'_> {
 
     /// The percentage of the capped mean of `rival` that we save.
     pub fn margin_over(&self, rival: &Run, part: Part) -> Option<Estimate> {
-        let whole = part.shared_by([self, rival]).mean_time(&rival.trials);
+        let whole = part.shared_by(&[self, rival]).mean_time(&rival.trials);
         Some(scaled(rival.time_minus_in(self, part)?, 100.0 / whole))
     }
 
     /// Whether the two differ only in name, as where `tuned` chose a heuristic that also ran.
     pub fn has_times_of(&self, other: &Run, part: Part) -> bool {
-        part.rows(&self.trials).zip(part.rows(&other.trials)).all(|(a, b)| a.time == b.time)
+        part.has_same_times(&self.trials, &other.trials)
     }
 
     pub fn difference(&self, other: &Run, part: Part, failures: Failures) -> Option<Estimate> {
         if self.is(other) || !self.is_comparable_to(other) {
             return None;
         }
-        let part = part.shared_by([self, other]);
+        let part = part.shared_by(&[self, other]);
         let difference =
             part.of(&self.trials).paired_difference(&part.of(&other.trials), failures).ok()?;
         let counts = |trial: &Trial| trial.found || matches!(failures, Failures::Counted);

@@ -32,7 +32,7 @@ pub struct Standing<'a> {
 impl<'a> Ranking<'a> {
     pub fn of(case: &'a Case<'a>) -> Option<Self> {
         let runs = case.ranked();
-        let (&leader, part) = (runs.first()?, shared(&runs));
+        let (&leader, part) = (runs.first()?, Part::ALL.shared_by(&runs));
         let reference = baseline_among(&runs).unwrap_or(leader);
         let standing = |&run: &&'a Run<'a>| Standing {
             run,
@@ -78,10 +78,6 @@ impl<'a> Ranking<'a> {
     }
 }
 
-fn shared(runs: &[&Run]) -> Part {
-    Part { episodes: runs.iter().map(|run| run.summary.episodes).min().unwrap_or(0), ..Part::ALL }
-}
-
 /// Those of `runs` that are ranked, the best first. They come in the order of the study.
 pub(super) fn entrants<'r, 'a>(runs: &[&'r Run<'a>]) -> Vec<&'r Run<'a>> {
     let alike = on_the_same_terms(runs);
@@ -91,7 +87,7 @@ pub(super) fn entrants<'r, 'a>(runs: &[&'r Run<'a>]) -> Vec<&'r Run<'a>> {
     let with_at_least = |episodes: usize| {
         let mut long = alike.clone();
         long.retain(|run| run.summary.episodes >= episodes);
-        let part = shared(&long);
+        let part = Part::ALL.shared_by(&long);
         // The reference goes first in a tie, so that nothing claims to beat its own twin.
         long.sort_by_key(|run| (!run.is_tuned(), !run.is_heuristic()));
         long.sort_by(|a, b| part.mean_time(&a.trials).total_cmp(&part.mean_time(&b.trials)));

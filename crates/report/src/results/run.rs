@@ -270,7 +270,7 @@ pub(crate) fn sort_by_rank<'r, 'a>(runs: &mut [&'r Run<'a>]) {
         && run.task == longest.task
     {
         true => {
-            let on_these = Part::ALL.shared_by([run, longest]).mean_time(&longest.trials);
+            let on_these = Part::ALL.shared_by(&[run, longest]).mean_time(&longest.trials);
             run.capped_mean() + longest.capped_mean() - on_these
         }
         false => run.capped_mean(),

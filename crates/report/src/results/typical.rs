@@ -2,7 +2,7 @@
 
 use plumetrace_search::episodes::Trials;
 
-use super::run::Run;
+use super::{paired::Part, run::Run};
 use crate::{number::count, space::Episode};
 
 /// More curves or maps than this cannot be read together.
@@ -27,7 +27,7 @@ pub fn episode_to_trace(groups: &[Vec<Trials>]) -> Option<usize> {
 fn typical_episode(searches: &[&Trials]) -> Option<usize> {
     let mut searches = searches.to_vec();
     searches.sort_by(|a, b| capped_mean(a).total_cmp(&capped_mean(b)));
-    searches.dedup_by(|a, b| a.rows.iter().zip(&b.rows).all(|(a, b)| a.time == b.time));
+    searches.dedup_by(|a, b| Part::ALL.has_same_times(a, b));
     searches.truncate(MAX_POLICIES);
     let (number, _) =
         most_typical(&searches, searches.first()?.rows.iter().map(|trial| trial.episode))?;
@@ -35,7 +35,7 @@ fn typical_episode(searches: &[&Trials]) -> Option<usize> {
 }
 
 fn capped_mean(trials: &Trials) -> f64 {
-    trials.rows.iter().map(|trial| trial.time as f64).sum::<f64>() / trials.rows.len() as f64
+    Part::ALL.mean_time(trials)
 }
 
 /// The candidate that puts fewest pairs of `searches` out of their order, and among those the one

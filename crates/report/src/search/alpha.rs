@@ -102,13 +102,13 @@ impl Pairs {
             field(counts.index_axis(Dimension(0), 1).index_axis(Dimension(0), step.index()))
         });
         let expected = &tried.values * &field(tables.hit.value.view()).values;
+        let errors_in_interval = 2.0 * normal_quantile(0.975);
         let redundancy = Zip::from(&tables.hit.value)
             .and(&tables.hit.low)
             .and(&tables.hit.high)
             .and(&tables.hit_counts.samples)
             .map_collect(|hit, low, high, samples| {
-                ((high - low) / (2.0 * normal_quantile(0.975))).powi(2) * samples
-                    / (hit * (1.0 - hit))
+                ((high - low) / errors_in_interval).powi(2) * samples / (hit * (1.0 - hit))
             });
         let redundancy = field(redundancy.view()).values.mapv(|samples| samples.max(1.0));
         Self { tried, seen: seen.values, expected, redundancy }

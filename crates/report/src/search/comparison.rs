@@ -99,9 +99,9 @@ fn against_wind(study: &Study, rows: &[Row], conditions: &str) -> Figure {
 
 /// Times may change far more along a sweep than between its policies, which this tells apart.
 fn margins(sweep: &Sweep, rows: &[Row]) -> Panel {
+    let all = Vec::from_iter(rows.iter().map(|&(case, run)| (run, case.margin(run))));
     let margin = |run: &Run| {
-        let own = rows.iter().find(|(_, other)| other.is(run));
-        own.and_then(|(case, _)| case.margin(run)).unwrap_or(EVEN)
+        all.iter().find(|(other, _)| other.is(run)).and_then(|&(_, margin)| margin).unwrap_or(EVEN)
     };
     let floor = -2.0 * sweep.runs().map(|run| margin(run).mean).fold(LEAST_MARGIN, f64::max);
     let lags = |searcher: &Run| sweep.of(searcher).any(|(_, run)| margin(run).mean < floor);

@@ -18,10 +18,11 @@ pub(super) fn of(study: &Study, ranking: &Ranking) -> String {
     let (case, leader) = (study.main(), ranking.leader());
     let (reference, next) = (ranking.reference(), ranking.rivals().next());
     let is_reference = |row: &&Standing| row.run.is(reference.run);
-    let unbeaten = || ranking.rivals().filter_map(|row| Some((row, doubt(ranking, row)?)));
-    let doubt = unbeaten().find(|(row, _)| is_reference(row)).or(unbeaten().next());
-    let beaten = ranking.rivals().find(is_reference);
-    let beaten = beaten.filter(|_| !doubt.iter().any(|(row, _)| is_reference(row)));
+    let doubts =
+        Vec::from_iter(ranking.rivals().filter_map(|row| Some((row, doubt(ranking, row)?))));
+    let about_reference = doubts.iter().find(|(row, _)| is_reference(row));
+    let doubt = about_reference.or(doubts.first());
+    let beaten = ranking.rivals().find(is_reference).filter(|_| about_reference.is_none());
     let sentences = [
         Some(result(case, ranking, next.is_some() && doubt.is_none())),
         beaten.and_then(|_| margin(ranking)),

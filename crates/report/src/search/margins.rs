@@ -35,7 +35,7 @@ pub(super) fn without_guard(study: &Study, case: &Case) -> Table {
 
 fn table(name: &str, study: &Study, case: &Case, runs: &[&Run], subject: Option<&Run>) -> Table {
     let Some(subject) = subject.or(runs.first().copied()) else { return Table::new(name, "") };
-    let part = runs.iter().fold(Part::ALL, |part, run| part.shared_by([subject, run]));
+    let part = Part::ALL.shared_by(runs);
     let others: Vec<&Run> =
         runs.iter().copied().filter(|run| !run.has_times_of(subject, part)).collect();
     let caption = format!(
